@@ -1,0 +1,1 @@
+"""The checked inputs and the results that every model shares."""

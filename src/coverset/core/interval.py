@@ -1,0 +1,121 @@
+"""The set that a quantity is found to lie in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from html import escape
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from coverset.core.checks import Side
+from coverset.core.guarantee import Guarantee
+from coverset.numerics.arrays import Numbers
+
+
+class Printable:
+    """A result that shows its ``repr`` in a notebook as it does in a terminal."""
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def percent(level: float) -> str:
+    """A level as users say it: ``95%``."""
+    return f"{100 * level:.12g}%"
+
+
+def shown(values: Numbers, digits: int = 5) -> str:
+    """Numbers at a readable precision; a long array is cut short."""
+    formatter: Any = {"all": lambda value: f"{value:.{digits}g}"}
+    return np.array2string(np.asarray(values), formatter=formatter, threshold=8, separator=", ")
+
+
+def digits_to_tell(low: Numbers, high: Numbers) -> int:
+    """Significant digits that keep two ends apart in print: five, or more if they are close."""
+    with np.errstate(all="ignore"):
+        ratio = np.asarray(np.abs(low) / np.abs(np.subtract(high, low)))
+    largest = np.max(ratio, initial=1.0, where=np.isfinite(ratio))
+    return int(np.clip(np.log10(largest) + 3, 5, 15))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Interval(Printable):
+    """A confidence, prediction, tolerance or credible set. It unpacks as ``low, high``.
+
+    It may be unbounded, empty or in several pieces: `low` and `high` are then the hull (NaN for
+    an empty set), and ``in`` tests the pieces. For many quantities at once the ends are arrays,
+    and an element with fewer pieces than the others is padded with NaN.
+
+    Examples
+    --------
+    >>> found = Interval(((1.0, 2.0), (3.0, 4.0)), 0.95, Guarantee.EXACT, "an example")
+    >>> tuple(found), 2.5 in found
+    ((1.0, 4.0), False)
+    """
+
+    pieces: tuple[tuple[Numbers, Numbers], ...]
+    level: float
+    guarantee: Guarantee
+    method: str
+    side: Side = "both"
+    quantity: str = ""
+    """The name of what the set bounds."""
+    notes: tuple[str, ...] = ()
+    simulation_error: float = 0.0
+    """The standard error that simulation leaves in the miss rate; 0 if none was used."""
+    mass: float | None = None
+    """The probability reached, where a discrete law cannot meet the level exactly."""
+
+    @property
+    def low(self) -> Numbers:
+        """The lower end of the hull."""
+        return self._hull(np.fmin, 0)
+
+    @property
+    def high(self) -> Numbers:
+        """The upper end of the hull."""
+        return self._hull(np.fmax, 1)
+
+    def _hull(self, pick: np.ufunc, end: int) -> Numbers:
+        if not self.pieces:
+            return nan
+        hull = reduce(pick, [piece[end] for piece in self.pieces])
+        return hull.item() if isinstance(hull, np.generic) else hull
+
+    def contains(self, values: Any) -> Any:
+        """Whether each of `values` lies in one of the pieces."""
+        values = np.asarray(values)
+        inside = np.zeros(values.shape, dtype=bool)
+        for low, high in self.pieces:
+            inside = inside | ((low <= values) & (values <= high))
+        return inside if inside.ndim else bool(inside)
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(np.all(self.contains(value)))
+
+    def __iter__(self) -> Iterator[Numbers]:
+        return iter((self.low, self.high))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Interval):
+            return NotImplemented
+        same_labels = vars(self) | {"pieces": ()} == vars(other) | {"pieces": ()}
+        return same_labels and np.array_equal(self.pieces, other.pieces, equal_nan=True)
+
+    def __hash__(self) -> int:
+        return hash((self.quantity, self.level, self.side, self.method))
+
+    def __repr__(self) -> str:
+        digits = digits_to_tell(self.low, self.high)
+        ends = " and ".join(f"[{shown(a, digits)}, {shown(b, digits)}]" for a, b in self.pieces)
+        side = "" if self.side == "both" else f" {self.side} bound"
+        details = [f"{percent(self.level)}{side}, {self.guarantee}", self.method]
+        if self.mass is not None:
+            details.append(f"holds {self.mass:.6g}")
+        if self.simulation_error:
+            details.append(f"simulation error {self.simulation_error:.2g}")
+        name = f"{self.quantity}: " if self.quantity else ""
+        notes = "".join(f"\n  Note: {note}" for note in self.notes)
+        return f"{name}{ends or 'empty'} ({'; '.join(details)}){notes}"

@@ -1,0 +1,178 @@
+"""The questions that every quantity answers."""
+
+from dataclasses import dataclass
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.checks import SIDES, Side
+from coverset.core.curve import Curve
+from coverset.core.guarantee import Guarantee
+from coverset.core.interval import Interval, Printable, shown
+from coverset.core.transform import Transform
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array, Numbers, finished
+
+_MIRRORED: dict[Side, Side] = {"both": "both", "lower": "upper", "upper": "lower"}
+_UNCHANGED = Transform()
+
+
+class Assessment(NamedTuple):
+    """The evidence on an assertion: `belief` speaks for it, ``1 - plausibility`` against it."""
+
+    belief: Numbers
+    plausibility: Numbers
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Quantity(Printable):
+    """A parameter, a function of the parameters or a future value; or an array of them.
+
+    Examples
+    --------
+    >>> import coverset as cs
+    >>> shape = cs.fit([120, 310], "weibull")["shape"]
+    >>> low, high = shape.interval(0.95)
+    >>> round(low, 4), round(high, 4), round(shape.plausibility(high), 4)
+    (0.0527, 4.6039, 0.05)
+    """
+
+    name: str
+    curve: Curve
+    transform: Transform = _UNCHANGED
+    shape: tuple[int, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """Notes from the model, beside those of the curve."""
+
+    @property
+    def estimate(self) -> Numbers:
+        """The maximum likelihood estimate, or the median of a future value or a posterior."""
+        return finished(self.transform.forward(self.curve.estimate()[:, None]), self.shape)
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """The promise that this quantity's intervals carry."""
+        return self.curve.guarantee
+
+    @property
+    def method(self) -> str:
+        """How the intervals are computed."""
+        return self.curve.method
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know beside the numbers."""
+        return self.remarks + self.curve.notes
+
+    def interval(self, level: float = 0.95, side: Side = "both") -> Interval:
+        """The set of values whose plausibility exceeds ``1 - level``.
+
+        ``side="lower"`` gives a lower bound: `high` is then the end of the quantity's range.
+        """
+        level = checks.probability(level)
+        found = self.curve.solve(1 - level, self._working_side(side))
+        return Interval(
+            self._pieces(found.pieces),
+            level,
+            found.guarantee or self.curve.guarantee,
+            found.method or self.curve.method,
+            side,
+            self.name,
+            self.notes + found.notes,
+            found.simulation_error,
+        )
+
+    def plausibility(self, values: Any, side: Side = "both") -> Numbers:
+        """The plausibility of each of `values`: the p-value of the test that it is the truth.
+
+        For an array of quantities, `values` broadcasts against `shape`. If it has more axes
+        than that, the quantity's axes come first.
+        """
+        points, shape = self._aligned(values)
+        working = self._working(points)
+        low, high = self._range()
+        found = self.curve.plausibility(working, self._working_side(side))
+        return finished(np.where((points < low) | (points > high), 0.0, found), shape)
+
+    def assess(self, *assertion: Any, side: Side = "both") -> Assessment:
+        """The belief and plausibility that the quantity lies in an interval or a union of them.
+
+        Write ``assess(low, high)``, ``assess((low, high))`` or ``assess([(a, b), (c, d)])``.
+        An end may be infinite. A belief of 0.95 or more shows the assertion at the 95% level.
+        """
+        inside = _union(assertion)
+        gap = 0.0
+        if self.curve.integer:
+            inside, gap = np.stack([np.ceil(inside[:, 0]), np.floor(inside[:, 1])], axis=1), 1.0
+        edges = np.concatenate([[-np.inf], (inside + np.array([-gap, gap])).ravel(), [np.inf]])
+        against = self._supremum(edges.reshape(-1, 2), side, closed=self.curve.integer)
+        return Assessment(
+            finished(1 - against, self.shape),
+            finished(self._supremum(inside, side, closed=True), self.shape),
+        )
+
+    def _supremum(self, pieces: Array, side: Side, *, closed: bool) -> Array:
+        least, most = self._range()
+        low, high = np.maximum(pieces[:, 0], least), np.minimum(pieces[:, 1], most)
+        present = low <= high if closed else low < high
+        a, b = self._working(low), self._working(high)
+        found = self.curve.supremum(np.minimum(a, b), np.maximum(a, b), self._working_side(side))
+        return np.where(present, found, 0.0).max(axis=1)
+
+    def _working_side(self, side: Side) -> Side:
+        checks.choice(side, SIDES, "side")
+        return side if self.transform.increasing else _MIRRORED[side]
+
+    def _working(self, values: Array) -> Array:
+        return np.clip(self.transform.inverse(values), *self.curve.range)
+
+    def _range(self) -> tuple[Array, Array]:
+        """The least and the greatest value of each element, as columns."""
+        ends = np.sort(self.transform.forward(np.array([self.curve.range], dtype=float)))
+        ends = np.broadcast_to(ends, (prod(self.shape), 2))
+        return ends[:, :1], ends[:, 1:]
+
+    def _pieces(self, working: Array) -> tuple[tuple[Numbers, Numbers], ...]:
+        """Pieces of shape (N, pieces, 2) on the working scale, in the form of an `Interval`."""
+        ends = self.transform.forward(working.reshape(len(working), -1))
+        if not self.transform.increasing:
+            ends = ends[:, ::-1]
+        if not self.shape:
+            return tuple((a, b) for a, b in ends.reshape(-1, 2).tolist() if a == a)
+        columns = [finished(column, self.shape) for column in ends.T]
+        return tuple(zip(columns[::2], columns[1::2], strict=True))
+
+    def _aligned(self, values: Any) -> tuple[Array, tuple[int, ...]]:
+        """`values` as an (N, V) array, and the shape of the answer."""
+        points = checks.numbers(values, "values", finite=False)
+        shape = self.shape + points.shape[len(self.shape) :]
+        try:
+            points = np.broadcast_to(points, shape)
+        except ValueError:
+            raise DataError(
+                f"values has shape {points.shape}, but {self.name} has shape {self.shape}. Give "
+                "one value, one for each element, or put further values on a last axis."
+            ) from None
+        return points.reshape(prod(self.shape), -1), shape
+
+    def __repr__(self) -> str:
+        return f"{self.name}: estimate {shown(self.estimate)} ({self.guarantee}; {self.method})"
+
+
+def _union(assertion: tuple[Any, ...]) -> Array:
+    """An assertion as sorted, disjoint rows of (low, high)."""
+    given = assertion[0] if len(assertion) == 1 else assertion
+    ends = checks.numbers(getattr(given, "pieces", given), "assertion", finite=False)
+    if ends.ndim not in (1, 2) or ends.shape[-1] != 2 or not ends.size:
+        raise DataError("An assertion is an interval (low, high), or a list of such intervals.")
+    merged: list[list[float]] = []
+    for low, high in sorted(ends.reshape(-1, 2).tolist()):
+        if low > high:
+            raise DataError(f"The assertion ({low:g}, {high:g}) has its ends in the wrong order.")
+        if merged and low <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], high)
+        else:
+            merged.append([low, high])
+    return np.array(merged)

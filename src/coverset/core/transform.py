@@ -1,0 +1,67 @@
+"""Monotone maps from an engine's working scale to the scale that users read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coverset.numerics.arrays import Array, Numbers
+
+
+class Link:
+    """A monotone function and its inverse. This one is the identity."""
+
+    increasing = True
+
+    def forward(self, x: Array) -> Array:
+        return x
+
+    def inverse(self, value: Array) -> Array:
+        return value
+
+    def log_slope(self, x: Array) -> Array:
+        """The log of the absolute derivative of `forward`."""
+        return np.zeros_like(x)
+
+
+class Exp(Link):
+    """From a log scale."""
+
+    def forward(self, x: Array) -> Array:
+        with np.errstate(over="ignore", under="ignore"):
+            return np.exp(x)
+
+    def inverse(self, value: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(value, 0.0))
+
+    def log_slope(self, x: Array) -> Array:
+        return x
+
+
+IDENTITY, EXP = Link(), Exp()
+
+
+class Transform(NamedTuple):
+    """The map ``link(shift + stretch * x)`` on arrays of shape (N, V).
+
+    `shift` and `stretch` are numbers, or columns of shape (N, 1). `stretch` has one sign.
+    """
+
+    link: Link = IDENTITY
+    shift: Numbers = 0.0
+    stretch: Numbers = 1.0
+
+    @property
+    def increasing(self) -> bool:
+        first = self.stretch if isinstance(self.stretch, float) else np.ravel(self.stretch)[0]
+        return bool(first > 0) == self.link.increasing
+
+    def forward(self, x: Array) -> Array:
+        return self.link.forward(self.shift + self.stretch * x)
+
+    def inverse(self, value: Array) -> Array:
+        return (self.link.inverse(value) - self.shift) / self.stretch
+
+    def log_slope(self, x: Array) -> Array:
+        """The log of the absolute derivative of `forward`."""
+        return self.link.log_slope(self.shift + self.stretch * x) + np.log(np.abs(self.stretch))

@@ -1,0 +1,1 @@
+"""Methods of inference. Each turns a model into plausibility curves."""

@@ -1,0 +1,1 @@
+"""The models, and the calls that fit them."""

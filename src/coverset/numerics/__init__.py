@@ -1,0 +1,1 @@
+"""Roots, quadrature and level sets. No statistics here."""

@@ -1,0 +1,29 @@
+"""Array types, and helpers that keep results immutable and memory bounded."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+#: A float for one result, an array for many.
+Numbers: TypeAlias = Any
+
+#: Elements in one block of work: the temporaries then stay in the processor's cache.
+BLOCK = 1 << 16
+
+
+def finished(values: Array, shape: tuple[int, ...]) -> Numbers:
+    """Give `values` the form in which users get them: a float, or a read-only array."""
+    if not shape:
+        return values.item()
+    result = values.reshape(shape).copy()
+    result.flags.writeable = False
+    return result
+
+
+def blocks(length: int, cost: int = 1, budget: int = BLOCK) -> Iterator[slice]:
+    """Cover ``range(length)`` with slices of about `budget` elements, at `cost` an index."""
+    step = max(1, budget // max(1, cost))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))

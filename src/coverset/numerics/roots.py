@@ -1,0 +1,119 @@
+"""Roots of many increasing functions at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from coverset.errors import AccuracyError
+from coverset.numerics.arrays import Array, Numbers
+
+_MAX_STEPS = 300
+_EPSILON = 4 * np.finfo(float).eps
+_NO_ROOT = "A root search did not converge. Check the data for extreme values, or lower the level."
+
+
+def newton(
+    function: Callable[[Array], tuple[Array, Array]],
+    start: Array,
+    step: Numbers,
+    tolerance: Numbers,
+) -> Array:
+    """Solve ``function(x) = 0`` elementwise, for increasing functions that return their slope.
+
+    Steps are at most `step` (doubling while the limit binds) and fall back on bisection when
+    they leave the bracket found so far. The search ends once every step is within `tolerance`.
+    That last step is taken, so the error is of the order of its square.
+    """
+    x = start
+    low, high = -np.inf, np.inf
+    with np.errstate(all="ignore"):
+        for _ in range(_MAX_STEPS):
+            value, slope = function(x)
+            move = value / slope
+            size = np.abs(move)
+            if (size <= tolerance).all():
+                return x - move
+            if np.isnan(value).any():
+                break
+            above = value > 0
+            low, high = np.where(above, low, x), np.where(above, x, high)
+            wild = ~((size <= step) & (slope > 0))
+            if wild.any():
+                move = np.where(wild, np.sign(value) * step, move)
+                step = np.where(wild, 2 * step, step)
+            target = x - move
+            outside = ~((target > low) & (target < high)) & ~(size <= tolerance)
+            if outside.any():
+                target = np.where(outside & (move != 0), 0.5 * (low + high), target)
+                if ((high - low <= _EPSILON * np.abs(x)) | (size <= tolerance) | (move == 0)).all():
+                    return target
+            x = target
+    raise AccuracyError(_NO_ROOT)
+
+
+def crossing(
+    function: Callable[[Array], Array],
+    start: Array,
+    step: Numbers,
+    tolerance: Numbers,
+    limits: tuple[Numbers, Numbers] = (-1e300, 1e300),
+) -> Array:
+    """Find where increasing functions cross zero, elementwise and without derivatives.
+
+    The search walks out from `start` in growing steps, then closes in by Chandrupatla's rule, so
+    it also finds jumps. A function that keeps its sign up to one of the `limits` gives an
+    infinite root on that side.
+    """
+    with np.errstate(all="ignore"):
+        near = np.asarray(start, dtype=float)
+        f_near = function(near)
+        direction = np.where(f_near > 0, -1.0, 1.0)
+        far, f_far = near, f_near
+        searching = np.ones(f_near.shape, dtype=bool)
+        missing = ~searching
+        growth = 2.0
+        while searching.any():
+            near, f_near = np.where(searching, far, near), np.where(searching, f_far, f_near)
+            far = np.where(searching, np.clip(far + direction * step, *limits), far)
+            f_far = function(far)
+            if np.isnan(f_far).any():
+                raise AccuracyError(_NO_ROOT)
+            searching = (f_far > 0) == (direction < 0)
+            missing = searching & (far == np.where(direction < 0, limits[0], limits[1]))
+            searching &= ~missing
+            step, growth = step * growth, growth * 1.5
+        near = np.where(missing, far, near)
+        root = bracketed(function, near, far, f_near, f_far, tolerance)
+    return np.where(missing, direction * np.inf, root)
+
+
+def bracketed(
+    function: Callable[[Array], Array],
+    a: Array,
+    b: Array,
+    f_a: Array,
+    f_b: Array,
+    tolerance: Numbers,
+) -> Array:
+    """Close in on a sign change between `a` and `b`, elementwise (Chandrupatla's rule)."""
+    with np.errstate(all="ignore"):
+        share = np.clip(np.nan_to_num(f_a / (f_a - f_b), nan=0.5), 0.05, 0.95)
+        for _ in range(4 * _MAX_STEPS):
+            best = np.where(np.abs(f_a) < np.abs(f_b), a, b)
+            margin = (0.5 * tolerance + _EPSILON * np.abs(best)) / np.abs(b - a)
+            done = ~(margin < 0.5)
+            if done.all():
+                return best
+            x = np.where(done, a, a + np.clip(share, margin, 1 - margin) * (b - a))
+            f_x = function(x)
+            if np.isnan(f_x).any():
+                break
+            same = ((f_x > 0) == (f_a > 0)) | done
+            c, f_c = np.where(same, a, b), np.where(same, f_a, f_b)
+            b, f_b = np.where(same, b, a), np.where(same, f_b, f_a)
+            a, f_a = x, f_x
+            xi, phi = (a - b) / (c - b), (f_a - f_b) / (f_c - f_b)
+            fitted = f_a / (f_b - f_a) * f_c / (f_b - f_c)
+            fitted += (c - a) / (b - a) * f_a / (f_c - f_a) * f_b / (f_c - f_b)
+            share = np.where((phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi), fitted, 0.5)
+    raise AccuracyError(_NO_ROOT)
