@@ -97,6 +97,8 @@ def probabilities(values: Any, name: str) -> Array:
     if isinstance(values, int | float):
         return np.array(probability(values, name))
     array = numbers(values, name)
+    if not array.size:
+        raise DataError(f"{name} is empty: give at least one value.")
     refuse((array <= 0) | (array >= 1), array, name, "it must lie strictly between 0 and 1.")
     return array
 

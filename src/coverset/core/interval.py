@@ -1,7 +1,7 @@
 """The set that a quantity is found to lie in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from html import escape
 from math import nan
@@ -83,6 +83,10 @@ class Interval(Printable):
             return nan
         hull = reduce(pick, [piece[end] for piece in self.pieces])
         return hull.item() if isinstance(hull, np.generic) else hull
+
+    def named(self, quantity: str) -> "Interval":
+        """The same set under another name."""
+        return replace(self, quantity=quantity)
 
     def contains(self, values: Any) -> Any:
         """Whether each of `values` lies in one of the pieces."""

@@ -74,7 +74,7 @@ class Quantity(Printable):
         level = checks.probability(level)
         found = self.curve.solve(1 - level, self._working_side(side))
         return Interval(
-            self._pieces(found.pieces),
+            user_pieces(found.pieces, self.transform, self.shape),
             level,
             found.guarantee or self.curve.guarantee,
             found.method or self.curve.method,
@@ -134,16 +134,6 @@ class Quantity(Printable):
         ends = np.broadcast_to(ends, (prod(self.shape), 2))
         return ends[:, :1], ends[:, 1:]
 
-    def _pieces(self, working: Array) -> tuple[tuple[Numbers, Numbers], ...]:
-        """Pieces of shape (N, pieces, 2) on the working scale, in the form of an `Interval`."""
-        ends = self.transform.forward(working.reshape(len(working), -1))
-        if not self.transform.increasing:
-            ends = ends[:, ::-1]
-        if not self.shape:
-            return tuple((a, b) for a, b in ends.reshape(-1, 2).tolist() if a == a)
-        columns = [finished(column, self.shape) for column in ends.T]
-        return tuple(zip(columns[::2], columns[1::2], strict=True))
-
     def _aligned(self, values: Any) -> tuple[Array, tuple[int, ...]]:
         """`values` as an (N, V) array, and the shape of the answer."""
         points = checks.numbers(values, "values", finite=False)
@@ -159,6 +149,19 @@ class Quantity(Printable):
 
     def __repr__(self) -> str:
         return f"{self.name}: estimate {shown(self.estimate)} ({self.guarantee}; {self.method})"
+
+
+def user_pieces(
+    working: Array, transform: Transform, shape: tuple[int, ...]
+) -> tuple[tuple[Numbers, Numbers], ...]:
+    """Pieces of shape (N, pieces, 2) on the working scale, in the form of an `Interval`."""
+    ends = transform.forward(working.reshape(len(working), -1))
+    if not transform.increasing:
+        ends = ends[:, ::-1]
+    if not shape:
+        return tuple((a, b) for a, b in ends.reshape(-1, 2).tolist() if a == a)
+    columns = [finished(column, shape) for column in ends.T]
+    return tuple(zip(columns[::2], columns[1::2], strict=True))
 
 
 def _union(assertion: tuple[Any, ...]) -> Array:

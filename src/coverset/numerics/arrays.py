@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]

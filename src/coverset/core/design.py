@@ -1,0 +1,205 @@
+"""The stopping rule, which decides the guarantee: declared by the user, or safely inferred."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.sample import Sample
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+
+Kind = Literal["complete", "type2", "type1", "limit", "random", "interval"]
+CENSORING = ("auto", "type2", "type1", "random")
+
+#: Type II is inferred only if a time-stopped test would look like it at most this often.
+_CHANCE_TIE = 0.05
+_DECLARE_TYPE2 = "If the test was stopped at a failure, declare censoring='type2' for exact bounds."
+_DECLARE_END = "If each unit's end time was planned, give end= for conservative bounds."
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How the observations came to be censored.
+
+    ``"type2"`` is stopped at failures (progressive included), ``"type1"`` at planned times, and
+    ``"limit"`` has one detection limit. ``"random"`` is any other censoring on one side, and
+    ``"interval"`` has values known only between inspections.
+    """
+
+    kind: Kind
+    declared: bool = False
+    end: Array | None = None
+    """For type1 the planned ends, and for limit the limit. It broadcasts against the rows."""
+    notes: tuple[str, ...] = ()
+    schedule: Array | None = None
+    """The inspection times of interval data, if the user gave them."""
+
+    @property
+    def pivotal(self) -> bool:
+        """Whether the censoring moves with the data, so that pivots exist."""
+        return self.kind in ("complete", "type2")
+
+
+def design_of(
+    sample: Sample, censoring: str = "auto", end: Any = None, schedule: Any = None
+) -> Design:
+    """Check a declared design against the data, or infer what is safe.
+
+    A batch gets a pivotal design only if every one of its samples has one.
+    """
+    checks.choice(censoring, CENSORING, "censoring")
+    if schedule is not None:
+        return Design("interval", True, schedule=np.unique(checks.numbers(schedule, "schedule")))
+    if end is not None:
+        if censoring not in ("auto", "type1"):
+            raise DataError(f"end= declares planned end times, and censoring={censoring!r} not.")
+        return _planned(sample, end)
+    declared = censoring != "auto"
+    if sample.complete and censoring in ("auto", "type2"):
+        return Design("complete", declared)
+    present = sample.count > 0
+    stopped = sample.suspended & present & (sample.lower > -np.inf)
+    failed = sample.observed & present
+    if (present & ~(sample.observed | sample.suspended)).any():
+        return _not_right_censored(sample, censoring, stopped)
+    if censoring == "type2":
+        _require_stops_at_failures(sample, failed, stopped)
+        return Design("type2" if stopped.any() else "complete", True)
+    if censoring == "random":
+        return Design("random", True)
+    last = sample.lower.max(axis=-1, where=failed, initial=-np.inf, keepdims=True)
+    first_stop = sample.lower.min(axis=-1, where=stopped, initial=np.inf, keepdims=True)
+    last_stop = sample.lower.max(axis=-1, where=stopped, initial=-np.inf, keepdims=True)
+    if declared:
+        if ((first_stop == last_stop) & (last_stop >= last)).all():
+            return Design("type1", True, last_stop)
+        return Design("random", True, notes=(f"The data do not show one end. {_DECLARE_END}",))
+    if ((first_stop >= last) & (last_stop <= last)).all():
+        has_stops = (last_stop == last)[..., 0]
+        if not has_stops.any():
+            return Design("complete")
+        if _finely_recorded(sample.lower[has_stops], (sample.count * failed)[has_stops]):
+            return Design("type2")
+        coarse = "The times are too coarse to tell a stop at the last failure from a chance tie."
+        return Design("random", notes=(f"{coarse} {_DECLARE_TYPE2} {_DECLARE_END}",))
+    if ((first_stop == last_stop) & (last_stop > last)).all():
+        return Design("type1", False, last_stop)
+    progressive = not _stray_stops(sample, failed, stopped).any()
+    return Design("random", notes=(_DECLARE_TYPE2 if progressive else _DECLARE_END,))
+
+
+def _planned(sample: Sample, end: Any) -> Design:
+    ends = checks.numbers(end, "end", finite=False)
+    if ends.shape not in ((), sample.lower.shape, sample.lower.shape[-1:]):
+        rows = sample.lower.shape[-1]
+        raise DataError(f"The lengths differ: end has {ends.size} entries and data has {rows}.")
+    present = (sample.count > 0) & ~(sample.suspended & (sample.lower == -np.inf))
+    if (present & ~(sample.observed | sample.suspended)).any():
+        raise DataError("end= is for failures and suspensions, not for non-detects or intervals.")
+    at_end = np.isclose(sample.lower, ends, rtol=1e-12, atol=0)
+    late = present & (sample.lower > ends) & ~at_end
+    checks.refuse(late, sample.lower, "data", "it is after its planned end=.")
+    early = present & sample.suspended & ~at_end
+    remedy = "it was suspended before its planned end=. Correct it, or use censoring='random'."
+    checks.refuse(early, sample.lower, "data", remedy)
+    return Design("type1", True, ends)
+
+
+def _not_right_censored(sample: Sample, censoring: str, stopped: Array) -> Design:
+    if censoring == "type2":
+        raise DataError("censoring='type2' is for suspensions, not for non-detects or intervals.")
+    present, declared = sample.count > 0, censoring != "auto"
+    if (sample.bracketed & present).any() or stopped.any():
+        return Design("interval", declared)
+    limit = sample.upper.max(axis=-1, where=sample.below & present, initial=-np.inf, keepdims=True)
+    least = sample.upper.min(axis=-1, where=present, initial=np.inf, keepdims=True)
+    if censoring != "random" and (limit == least).all():
+        return Design("limit", declared, limit)
+    return Design("random", declared)
+
+
+def _stray_stops(sample: Sample, failed: Array, stopped: Array) -> Array:
+    """The suspensions that are not at the time of a failure."""
+    # As complex numbers, (sample, time) pairs are matched in one call for a whole batch.
+    index = np.indices(sample.lower.shape)[0] if sample.batched else 0
+    keys = np.where(failed | stopped, sample.lower, 0.0) + 1j * index
+    stray = np.zeros(stopped.shape, dtype=bool)
+    known, wanted = np.sort(np.append(keys[failed], np.inf)), keys[stopped]
+    stray[stopped] = known[np.searchsorted(known, wanted)] != wanted
+    return stray
+
+
+def _require_stops_at_failures(sample: Sample, failed: Array, stopped: Array) -> None:
+    remedy = (
+        "this suspension is not at the time of a failure, as censoring='type2' requires. "
+        "For a test stopped at a time use censoring='type1', and otherwise 'random'."
+    )
+    checks.refuse(_stray_stops(sample, failed, stopped), sample.lower, "data", remedy)
+
+
+def _finely_recorded(times: Array, failures: Array) -> bool:
+    """Whether a failure in the same recording step as a planned stop would be rare.
+
+    That chance is about the step over the mean gap between failures. The step is the largest
+    length that divides every time, whatever the unit; it must divide the smallest gap.
+    """
+    total = failures.sum(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        ordered = np.sort(np.where(failures > 0, times, np.nan), axis=1)
+        gaps = ordered[:, 1:] - ordered[:, :-1]
+        apart = gaps > 0
+        distinct = apart.sum(axis=1, keepdims=True)
+        if ((distinct == 0) | (total - 1 - distinct > 0.1 * total)).any():
+            return False
+        coarse = _CHANCE_TIE * gaps.sum(axis=1, where=apart, keepdims=True) / (total - 1)
+        smallest = gaps.min(axis=1, where=apart, initial=np.inf, keepdims=True)
+        steps = smallest / np.arange(1, 1.2 / _CHANCE_TIE + 1)
+        multiples = ordered[:, :16, None] / steps[:, None, :]
+        off_grid = (np.abs(multiples - np.rint(multiples)) > 1e-6).any(axis=1)
+    return bool((off_grid | (steps <= coarse)).all())
+
+
+def ordinal(number: int) -> str:
+    """``1st``, ``2nd``, ``13th``."""
+    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number:,}{endings.get(number % 10, 'th')}"
+
+
+def facts(sample: Sample, design: Design) -> dict[str, Any]:
+    """What was observed under which design, as plain values. A batch is summed."""
+    failed = int(sample.units(sample.observed).sum())
+    censored = int(sample.units(~sample.observed).sum())
+    found = {"failed": failed, "censored": censored}
+    return found | {"design": design.kind, "declared": design.declared}
+
+
+def described(sample: Sample, design: Design) -> str:
+    """The same in words: ``8 failed, 4 suspended; stopped at the 8th failure (inferred)``."""
+    kinds = {
+        "failed" if sample.suspended.any() else "observed": sample.observed,
+        "suspended": sample.suspended,
+        "below a limit": sample.below,
+        "in intervals": sample.bracketed,
+    }
+    units = {word: int(sample.units(rows).sum()) for word, rows in kinds.items()}
+    counted = ", ".join(f"{n:,} {word}" for word, n in units.items() if n or word == "failed")
+    batch = f"{len(sample.lower):,} samples with " if sample.batched else ""
+    source = "declared" if design.declared else "inferred"
+    return f"{batch}{counted}; {_rule(sample, design)} ({source})"
+
+
+def _rule(sample: Sample, design: Design) -> str:
+    if design.kind == "type2":
+        stops = sample.lower[sample.suspended & (sample.count > 0) & (sample.lower > -np.inf)]
+        if sample.batched or stops.min() < sample.lower[sample.count > 0].max():
+            return "stopped or withdrawn at failures"
+        return f"stopped at the {ordinal(int(sample.units(sample.observed)))} failure"
+    if design.end is not None:
+        one = f"{design.end.flat[0]:.15g}" if design.end.min() == design.end.max() else None
+        if design.kind == "limit":
+            return f"one detection limit, {one or 'for each sample'}"
+        return f"stopped at {one or 'planned times'}"
+    rules = {"complete": "complete data", "interval": "inspection data"}
+    return rules.get(design.kind, "censored unit by unit")

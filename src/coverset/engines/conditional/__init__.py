@@ -1,0 +1,1 @@
+"""Exact inference by conditioning the pivots on the ancillaries."""

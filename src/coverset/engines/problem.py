@@ -1,0 +1,121 @@
+"""A location-scale regression on a standardised scale, as every engine receives it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from coverset.core.design import Design
+from coverset.core.family import Family
+from coverset.core.sample import Sample
+from coverset.engines.rows import Block, Rows
+from coverset.numerics.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """B samples of the model ``y = x @ β + σZ``, where y is the standardised observation.
+
+    One sample is the case of one column of ones, and a known location that of no column.
+    """
+
+    family: Family
+    sample: Sample
+    design: Design
+    x: Array
+    """Shape (rows, p), of full rank. The mean of ``outer(x, x)`` over the units is the identity."""
+    offset: Array
+    """Shape (B, 1), or (1, rows) in a regression."""
+    spread: Array
+    """Shape (B, 1). Where σ is known it is σ, so that the standardised σ is 1."""
+    known_scale: bool
+    seed: int
+
+    @property
+    def size(self) -> int:
+        """B, the number of samples."""
+        return len(self.spread)
+
+    @property
+    def p(self) -> int:
+        """The number of coefficients."""
+        return self.x.shape[1]
+
+    @cached_property
+    def one_cell(self) -> bool:
+        """Whether all units have the same law."""
+        return self.offset.shape[1] == 1 and (self.p == 0 or (self.x == 1).all())
+
+    def standardised(self, values: Array) -> Array:
+        """Values that go with the rows, on the scale of y: shape (B, rows)."""
+        return (self.family.working(values) - self.offset) / self.spread
+
+    def original(self, y: Array) -> Array:
+        """The inverse of `standardised`."""
+        return self.family.link.forward(self.offset + self.spread * y)
+
+    def take(self, index: int) -> "Problem":
+        """One sample of a batch."""
+        design, one = self.design, slice(index, index + 1)
+        end = design.end[index] if design.end is not None and design.end.ndim == 2 else design.end
+        design = replace(design, end=end)
+        return Problem(
+            self.family,
+            self.sample.take(index),
+            design,
+            self.x,
+            self.offset[one],
+            self.spread[one],
+            self.known_scale,
+            self.seed,
+        )
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The observations that carry information. In one cell, tied suspensions are one row."""
+        sample = self.sample
+        lower = self.standardised(sample.lower)
+        count = sample.count.reshape(lower.shape)
+        if sample.complete and sample.repeats is None:
+            return Rows(Block(lower, count, self.x))
+        present = count > 0
+        observed = self._block(sample.observed & present, count, lower)
+        suspended = self._block(sample.suspended & present & (lower > -np.inf), count, lower)
+        if suspended is not None and self.one_cell:
+            suspended = _merged(suspended)
+        if self.design.pivotal:
+            return Rows(observed, suspended)
+        upper = self.standardised(sample.upper)
+        below = self._block(sample.below & present, count, upper)
+        return Rows(
+            observed, suspended, below, self._block(sample.bracketed & present, count, lower, upper)
+        )
+
+    def _block(
+        self, chosen: Array, count: Array, y: Array, upper: Array | None = None
+    ) -> Block | None:
+        if not chosen.any():
+            return None
+        if len(chosen) == 1 or (chosen == chosen[0]).all():
+            keep = chosen[0]
+            ends = None if upper is None else upper.compress(keep, axis=1)
+            x = self.x.compress(keep, axis=0)
+            return Block(y.compress(keep, axis=1), count.compress(keep, axis=1), x, ends)
+        # The samples of a batch differ: move each one's rows to the front, and pad the rest.
+        order = np.argsort(~chosen, axis=1, kind="stable")[:, : chosen.sum(axis=1).max()]
+
+        def packed(values: Array, padding: float) -> Array:
+            return np.take_along_axis(np.where(chosen, values, padding), order, axis=1)
+
+        ends = None if upper is None else packed(upper, 1.0)
+        return Block(packed(y, 0.0), packed(count, 0.0), self.x[: order.shape[1]], ends)
+
+
+def _merged(block: Block) -> Block:
+    """The same block with equal values as one weighted row."""
+    if ((block.y == block.y[:, :1]) | (block.weight == 0)).all():
+        return Block(block.y[:, :1], block.weight.sum(axis=1, keepdims=True), block.x[:1])
+    if len(block.y) > 1:
+        return block
+    values, group = np.unique(block.y[0], return_inverse=True)
+    return Block(values[None], np.bincount(group, block.weight[0])[None], block.x[: len(values)])

@@ -1,0 +1,210 @@
+"""The fit of a location-scale family to one sample, or to a batch."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.checks import Side
+from coverset.core.curve import Certain
+from coverset.core.design import Design, described, facts
+from coverset.core.family import Family, Known
+from coverset.core.fit import Check, Fit
+from coverset.core.interval import Interval
+from coverset.core.quantity import Quantity
+from coverset.core.sample import Sample
+from coverset.engines.engine import Engine
+from coverset.engines.problem import Problem
+from coverset.errors import DataError
+from coverset.models.methods import METHODS, engine_for
+from coverset.models.population import Population
+from coverset.models.survivors import SurvivorQuantities
+from coverset.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from coverset.core.joint import Joint
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LocationScaleFit(SurvivorQuantities, Fit):
+    """A location-scale family fitted to one sample or a batch. Make it with `coverset.fit`."""
+
+    problem: Problem
+    known: Known
+    method: str
+
+    @classmethod
+    def of(
+        cls, family: Family, sample: Sample, design: Design, known: Known, method: str, seed: int
+    ) -> "LocationScaleFit":
+        checks.choice(method, METHODS, "method")
+        offset, spread = _standardisation(family, sample, known)
+        x = np.ones((sample.lower.shape[-1], int(known.location is None)))
+        problem = Problem(family, sample, design, x, offset, spread, known.scale is not None, seed)
+        return cls(problem, known, method)
+
+    @property
+    def family(self) -> Family:
+        return self.problem.family
+
+    @property
+    def sample(self) -> Sample:
+        return self.problem.sample
+
+    @property
+    def design(self) -> Design:
+        """The stopping rule, and whether it was declared or inferred."""
+        return self.problem.design
+
+    @cached_property
+    def engine(self) -> Engine:
+        return engine_for(self.problem, self.method)
+
+    @cached_property
+    def population(self) -> Population:
+        problem = self.problem
+        return Population(
+            self.family,
+            self.engine,
+            problem.x[:1],
+            problem.offset,
+            problem.spread,
+            problem.known_scale,
+            self.sample.lower.shape[:-1],
+            self.design.notes if self.method == "auto" else (),
+            self.sample,
+        )
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return self.family.parameters
+
+    def _parameter(self, name: str) -> Quantity:
+        problem, at = self.problem, self.population
+        is_scale = name == self.family.scale
+        if is_scale:
+            transform = self.family.scale_transform(problem.spread)
+        else:
+            transform = self.family.location_transform(problem.offset, problem.spread)
+        if (self.known.scale if is_scale else self.known.location) is not None:
+            return Quantity(name, Certain(np.zeros(problem.size)), transform, at.shape)
+        curve = self.engine.scale() if is_scale else self.engine.linear(at.c, np.zeros(1))
+        return at.kind(name, curve, transform, at.shape, at.remarks)
+
+    def quantile(self, p: Any) -> Quantity:
+        """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life."""
+        return self.population.quantile(p)
+
+    def survival(self, t: Any) -> Quantity:
+        """The probability of exceeding `t`: the reliability at time `t`."""
+        return self.population.survival(t)
+
+    def mean(self) -> Quantity:
+        """The mean life, or the mean concentration."""
+        return self.population.mean()
+
+    def future(self, of: int = 1, order: int = 1) -> Quantity:
+        """The `order`-th smallest of `of` new units; by default one new unit."""
+        return self.population.future(of, order)
+
+    def tolerance(
+        self, content: float = 0.95, level: float = 0.95, side: Side = "both"
+    ) -> Interval:
+        """An interval that holds at least `content` of the population, with confidence `level`."""
+        return self.population.tolerance(content, level, side)
+
+    def all_of(self, m: int, level: float = 0.95, side: Side = "both") -> Interval:
+        """An interval that holds all of `m` new units, with probability `level`."""
+        return self.population.all_of(m, level, side)
+
+    def joint(self, method: str = "auto") -> "Joint":
+        """Both parameters together: ``"auto"``, ``"box"``, ``"wald"`` or ``"bonferroni"``."""
+        from coverset.models.joint import location_scale_joint
+
+        return location_scale_joint(self, method)
+
+    def check(self) -> Check:
+        """Test the fit of the family. A guarantee holds only if the model does."""
+        from coverset.engines.goodness import check_problem
+
+        return check_problem(self.problem)
+
+    def posterior(self, prior: Any = None) -> Any:
+        """The posterior under `prior`, a mapping from parameter names to SciPy laws.
+
+        A parameter that is left out gets the invariant prior.
+        """
+        from coverset.models.posteriors import location_scale_posterior
+
+        return location_scale_posterior(self, prior)
+
+    def headline(self) -> list[Quantity]:
+        return [*super().headline(), self.quantile(0.1), self.quantile(0.5), self.future()]
+
+    def using(self, method: str) -> "LocationScaleFit":
+        return replace(self, method=checks.choice(method, METHODS, "method"))
+
+    def replicate(self, rng: np.random.Generator) -> "LocationScaleFit":
+        from coverset.engines.resample import replicated
+
+        sample, design = replicated(self.problem, rng)
+        return self.of(self.family, sample, design, self.known, self.method, self.problem.seed)
+
+    @property
+    def title(self) -> str:
+        return f"{self.family.name[0].upper()}{self.family.name[1:]} fit"
+
+    @property
+    def description(self) -> str:
+        return described(self.sample, self.design)
+
+    def facts(self) -> dict[str, Any]:
+        return facts(self.sample, self.design)
+
+
+def _standardisation(family: Family, sample: Sample, known: Known) -> tuple[Array, Array]:
+    """A centre and a spread for each sample, which bring the data near the unit scale."""
+    values = sample.lower if sample.complete else np.where(sample.below, sample.upper, sample.lower)
+    y = family.working(values).reshape(-1, values.shape[-1])
+    usable = y > -np.inf
+    if sample.repeats is not None:
+        usable &= sample.repeats > 0
+    if not usable.all():
+        first = np.take_along_axis(y, usable.argmax(axis=1)[:, None], axis=1)
+        y = np.where(usable, y, np.where(usable.any(axis=1, keepdims=True), first, 0.0))
+    if known.location is None:
+        some = np.sort(y[:, :: 1 + y.shape[1] // 1000], axis=1)
+        offset = some[:, some.shape[1] // 2, None]
+    else:
+        offset = np.full((len(y), 1), known.location)
+    if known.scale is not None:
+        return offset, np.full_like(offset, known.scale)
+    spread = np.abs(y - offset).sum(axis=1, keepdims=True) / y.shape[1]
+    _refuse_ties(sample, y, spread[:, 0] == 0, known)
+    return offset, np.where(spread > 0, spread, 1.0)
+
+
+def _refuse_ties(sample: Sample, y: Array, flat: Array, known: Known) -> None:
+    """Refuse equal values with nothing beyond them, for which the likelihood has no maximum."""
+    if not sample.complete:
+        seen = (sample.observed & (sample.count > 0)).reshape(y.shape)
+        least = y.min(axis=1, where=seen, initial=np.inf)
+        flat = least == y.max(axis=1, where=seen, initial=-np.inf)
+        if not flat.any():
+            return
+        value = sample.lower.max(
+            axis=-1, where=seen.reshape(sample.lower.shape), initial=-np.inf, keepdims=True
+        )
+        beyond = ((sample.lower > value) | (sample.upper < value)) & (sample.count > 0)
+        flat = flat & ~beyond.any(axis=-1) & ((known.location is None) | (least == known.location))
+    if flat.any():
+        flat = flat & (sample.units(sample.observed) >= 1 + (known.location is None))
+    if flat.any():
+        where = f"In sample {int(flat.argmax())}, every" if sample.batched else "Every"
+        raise DataError(
+            f"{where} observed value is the same, so the data show no spread. That is usually "
+            "rounding: give more digits, give each value's rounding interval with between(), or "
+            "declare the shape or the spread known with fixed=."
+        )

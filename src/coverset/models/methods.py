@@ -1,0 +1,38 @@
+"""The choice of an engine for a location-scale problem."""
+
+from coverset.core.laws import Normal, SmallestExtreme
+from coverset.engines.engine import Engine
+from coverset.engines.problem import Problem
+
+METHODS = ("auto", "wald", "likelihood")
+
+
+def engine_for(problem: Problem, method: str) -> Engine:
+    """The engine for ``method=``. ``"auto"`` gives the strongest guarantee there is.
+
+    Engines are imported when they are chosen, so that a command loads only the one it runs.
+    """
+    if method != "auto":
+        from coverset.engines.asymptotic import asymptotic_engine
+
+        return asymptotic_engine(problem, method)
+    parameters = problem.p + (not problem.known_scale)
+    if not problem.design.pivotal or problem.rows.failures.min() < parameters:
+        from coverset.engines.unpivoted import unpivoted_engine
+
+        return unpivoted_engine(problem)
+    if problem.design.kind == "complete" and problem.family.law == Normal():
+        from coverset.engines.conditional.normal import NormalEngine
+
+        return NormalEngine.of(problem)
+    if not problem.one_cell:
+        from coverset.engines.conditional.regression import regression_engine
+
+        return regression_engine(problem)
+    if problem.p == 1 and problem.family.law == SmallestExtreme():
+        from coverset.engines.conditional.weibull import WeibullEngine
+
+        return WeibullEngine(problem)
+    from coverset.engines.conditional.general import general_engine
+
+    return general_engine(problem)

@@ -1,0 +1,89 @@
+"""`fit`: one sample, or a batch of samples."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from coverset.core import checks
+from coverset.core.checks import DEFAULT_SEED, Seed
+from coverset.core.design import design_of
+from coverset.core.sample import checked_sample
+from coverset.models.families import family_of
+from coverset.models.location_scale import LocationScaleFit
+
+_OTHER_MODELS = ("gamma", "nonparametric")
+
+
+def fit(
+    data: Any,
+    dist: Any,
+    *,
+    failed: Any = None,
+    count: Any = None,
+    fixed: Mapping[str, float] | None = None,
+    censoring: str = "auto",
+    end: Any = None,
+    schedule: Any = None,
+    method: str = "auto",
+    axis: int | None = None,
+    rng: Seed = DEFAULT_SEED,
+) -> Any:
+    """Fit one sample of independent units, or a batch of such samples.
+
+    Bounds are exact for complete and Type-II data, conservative when the censoring times were
+    planned, and otherwise calibrated by simulation and labelled approximate.
+
+    Parameters
+    ----------
+    data
+        A 1-D array-like, a ``scipy.stats.CensoredData``, or `between` of lower and upper ends.
+    dist
+        ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``, ``"gamma"``,
+        ``"normal"``, ``"logistic"``, ``"gumbel"``, ``"nonparametric"``, or a smooth SciPy law on
+        the whole line.
+    failed
+        For each row, true for a failure and false for a suspension.
+    count
+        For each row, the number of units that it stands for.
+    fixed
+        Known parameters, such as ``{"shape": 2}``.
+    censoring
+        The stopping rule: ``"type2"`` (at failures, progressive included), ``"type1"`` (at a
+        time) or ``"random"``. ``"auto"`` infers only what is safe.
+    end
+        The planned end time, one for all or one for each row.
+    schedule
+        The inspection times of interval data.
+    method
+        ``"auto"`` for the strongest guarantee; ``"wald"`` or ``"likelihood"`` for the
+        large-sample answers of other tools.
+    axis
+        For a batch, the axis of the 2-D `data` along which each sample runs.
+    rng
+        The seed of any simulation.
+
+    Examples
+    --------
+    Twenty units, stopped at the fifth failure:
+
+    >>> hours = [312.4, 487.1, 603.9, 688.2, 790.6, 790.6]
+    >>> life = fit(hours, "weibull", failed=[1, 1, 1, 1, 1, 0], count=[1, 1, 1, 1, 1, 15])
+    >>> life.description
+    '5 failed, 15 suspended; stopped at the 5th failure (inferred)'
+    >>> print(life.quantile(0.10).interval().guarantee)
+    exact
+    """
+    name = dist.lower() if isinstance(dist, str) else None
+    family = None if name in _OTHER_MODELS else family_of(dist, _OTHER_MODELS)
+    positive = family.log if family else name == "gamma"
+    sample = checked_sample(data, failed=failed, count=count, axis=axis, positive=positive)
+    design = design_of(sample, censoring, end, schedule)
+    seed = checks.seed(rng)
+    if family is not None:
+        return LocationScaleFit.of(family, sample, design, family.known(fixed), method, seed)
+    if name == "gamma":
+        from coverset.models.gamma import gamma_fit
+
+        return gamma_fit(sample, design, fixed, method, seed)
+    from coverset.models.nonparametric import nonparametric_fit
+
+    return nonparametric_fit(sample, design, fixed, method, seed)
