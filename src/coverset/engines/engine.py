@@ -14,7 +14,7 @@ class Survivors(NamedTuple):
 
     age: Array
     """Shape (G,), in the data's own unit."""
-    count: Array
+    units: Array
     c: Array
     """Shape (G, p): their design rows."""
     shift: Array

@@ -186,7 +186,8 @@ class Population(Predictions, Printable):
         return self._interval(self.engine.all_of(self.c, of, level), level)
 
     def _interval(self, found: Solution, level: float) -> Interval:
-        assert found.guarantee is not None and found.method is not None
+        assert found.guarantee is not None
+        assert found.method is not None
         pieces = user_pieces(found.pieces, self._to_values(), self.shape)
         notes = self.remarks + found.notes
         return Interval(

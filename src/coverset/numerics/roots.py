@@ -25,7 +25,8 @@ def newton(
     That last step is taken, so the error is of the order of its square.
     """
     x = start
-    low, high = -np.inf, np.inf
+    low: Numbers = -np.inf
+    high: Numbers = np.inf
     with np.errstate(all="ignore"):
         for _ in range(_MAX_STEPS):
             value, slope = function(x)
