@@ -8,6 +8,7 @@ import numpy as np
 
 from coverset.core.checks import Side
 from coverset.core.guarantee import Guarantee, weakest
+from coverset.core.transform import Transform
 from coverset.numerics.arrays import Array
 
 #: For each side, the ends that are solved for: 0 is the lower end and 1 the upper.
@@ -60,13 +61,17 @@ class Curve(ABC):
 
     def solve(self, alpha: float, side: Side) -> Solution:
         """The sets where the plausibility exceeds `alpha`."""
+        ends = ENDS[side]
+        return Solution(self.pieces(self.bounds(alpha / len(ends), ends), side))
+
+    def pieces(self, bounds: Array, side: Side) -> Array:
+        """The `bounds` for `side` as one piece each, with the range's end on an unasked side."""
         if side == "both":
-            return Solution(self.bounds(alpha / 2, (0, 1))[:, None])
-        found = self.bounds(alpha, ENDS[side])
-        pieces = np.empty((len(found), 1, 2))
+            return bounds[:, None]
+        pieces = np.empty((len(bounds), 1, 2))
         pieces[:] = self.range
-        pieces[:, 0, ENDS[side]] = found
-        return Solution(pieces)
+        pieces[:, 0, ENDS[side]] = bounds
+        return pieces
 
     def plausibility(self, values: Array, side: Side) -> Array:
         """The plausibility of `values`, shape (N, V), which may be infinite."""
@@ -115,6 +120,28 @@ class Certain(Curve):
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
         return np.repeat(self._values, len(ends), axis=1)
+
+
+class Converted(Curve):
+    """A curve seen through an increasing `transform` with a plain shift and stretch."""
+
+    def __init__(self, curve: Curve, transform: Transform) -> None:
+        self.curve, self.transform = curve, transform
+        self.guarantee, self.method, self.notes = curve.guarantee, curve.method, curve.notes
+        self.range = tuple(transform.forward(np.array(curve.range)).tolist())
+
+    def estimate(self) -> Array:
+        return self.transform.forward(self.curve.estimate())
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        return self.curve._tails_anywhere(self.transform.inverse(values))
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        return self.transform.forward(self.curve.bounds(tail, ends))
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        found = self.curve.solve(alpha, side)
+        return found._replace(pieces=self.transform.forward(found.pieces))
 
 
 class Gathered(Curve):

@@ -21,7 +21,7 @@ def engine_for(problem: Problem, method: str) -> Engine:
         from coverset.engines.unpivoted import unpivoted_engine
 
         return unpivoted_engine(problem)
-    if problem.design.kind == "complete" and problem.family.law == Normal():
+    if problem.p and problem.design.kind == "complete" and problem.family.law == Normal():
         from coverset.engines.conditional.normal import NormalEngine
 
         return NormalEngine.of(problem)

@@ -1,0 +1,146 @@
+"""The engine that answers every question from a conditional law."""
+
+from abc import abstractmethod
+from functools import cached_property, partial
+
+import numpy as np
+
+from coverset.core.curve import Converted, Curve, Solution
+from coverset.core.laws import Law
+from coverset.core.transform import EXP, Transform
+from coverset.engines.conditional import pairs
+from coverset.engines.conditional.curves import Future, Linear, NextFailure, Standardised
+from coverset.engines.conditional.law import ConditionalLaw, GridLaw
+from coverset.engines.conditional.scale import LogScale
+from coverset.engines.engine import Engine, Survivors, by_sample
+from coverset.engines.problem import Problem
+from coverset.engines.rows import Block, Rows
+from coverset.numerics.arrays import Array
+from coverset.numerics.condense import condensed
+
+
+class ConditionalEngine(Engine):
+    """Exact for complete, Type-II and progressive Type-II data, and for equivariant targets."""
+
+    problem: Problem
+    base: Law
+    size: int
+
+    @abstractmethod
+    def along(self, c: Array) -> ConditionalLaw:
+        """The law of ``(c @ β / σ, 1/σ)``: one for each sample, or for each element."""
+
+    @property
+    @abstractmethod
+    def maximum(self) -> tuple[Array, Array]:
+        """The maximum likelihood ``β/σ``, shape (B, p), and ``1/σ``, shape (B,)."""
+
+    def _scale_estimate(self) -> Array:
+        return -np.log(self.maximum[1])
+
+    def _linear_estimate(self, c: Array, w: Array) -> Array:
+        a, s = self.maximum
+        return ((a @ c.T + w) / s[:, None]).ravel()
+
+    def _standardised_estimate(self, c: Array, y: Array) -> Array:
+        a, s = self.maximum
+        return (s[:, None] * y - a @ c.T).ravel()
+
+    def linear(self, c: Array, w: Array) -> Curve:
+        return Linear(self.along(c), by_sample(w, self.size), partial(self._linear_estimate, c, w))
+
+    def standardised(self, c: Array, y: Array) -> Curve:
+        return Standardised(self.along(c), y.ravel(), partial(self._standardised_estimate, c, y))
+
+    def future(self, c: Array, of: int, order: int) -> Curve:
+        return Future(self.along(c), self.size * len(c), self.base, of, order)
+
+    def short_of_content(self, content: float) -> pairs.Miss:
+        """How `tolerance` finds the probability that two ends hold less than `content`."""
+        return pairs.short_of_content(self.base, content)
+
+    def tolerance(self, c: Array, content: float, level: float) -> Solution:
+        law, outside = self.along(c), np.full(self.size * len(c), (1 - content) / 2)
+        lower, upper = (Linear(law, w(outside), None) for w in (self.base.ppf, self.base.isf))
+        with np.errstate(all="ignore"):
+            return pairs.pair(lower, upper, self.short_of_content(content), level)
+
+    def all_of(self, c: Array, of: int, level: float) -> Solution:
+        law, size = self.along(c), self.size * len(c)
+        lower, upper = (Future(law, size, self.base, of, order) for order in (1, of))
+        with np.errstate(all="ignore"):
+            return pairs.pair(lower, upper, pairs.some_outside(self.base, of), level)
+
+    def next_failure(self, survivors: Survivors, further: bool) -> Curve:
+        if len(survivors.age) > 1:
+            # The first failure over several cells depends on their true difference: no pivot.
+            from coverset.engines.unpivoted import unpivoted_engine
+
+            return unpivoted_engine(self.problem).next_failure(survivors, further)
+        family, spread = self.problem.family, self.problem.spread.item()
+        age = float(survivors.age[0])
+        y = (family.working(survivors.age) - survivors.shift).item() / spread
+        curve: Curve = NextFailure(self.along(survivors.c), self.base, y, survivors.units.item())
+        curve = Converted(curve, Transform(EXP))
+        if not family.log:
+            return Converted(curve, Transform(shift=0.0 if further else age, stretch=spread))
+        curve = Converted(curve, Transform(EXP, 0.0, spread))
+        return Converted(curve, Transform(shift=-age if further else 0.0, stretch=age))
+
+    def mean(self, c: Array) -> Curve:
+        from coverset.engines.unpivoted import mean_curve
+
+        return mean_curve(self.problem, c)
+
+    def failures_by(self, survivors: Survivors, horizon: Array) -> Curve:
+        from coverset.engines.unpivoted import failures_by_curve
+
+        return failures_by_curve(self.problem, survivors, horizon)
+
+
+class OneCellEngine(ConditionalEngine):
+    """One sample, or a batch. Many observations are first condensed to a few weighted rows."""
+
+    #: The rows above which condensing pays.
+    many: int
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.base, self.size = problem, problem.family.law, problem.size
+        self.rows = problem.rows
+        assert self.rows.observed is not None
+        if self.size > 1 or self.rows.observed.y.shape[1] <= self.many:
+            self.law = self.law_of(self.rows)
+            return
+        # Bins must be narrow against the least σ on the grid, which only the law itself shows.
+        quartiles = float(self.base.isf(0.25) - self.base.ppf(0.25))
+        some = np.sort(self.rows.observed.y[0, :: 1 + self.rows.observed.y.shape[1] // 1000])
+        width = (some[3 * len(some) // 4] - some[len(some) // 4] or 1.0) / 12
+        while True:
+            self.rows = Rows(*(block and _condensed(block, width) for block in problem.rows))
+            self.law = self.law_of(self.rows)
+            largest_s = 1.0 if self.law.span is None else np.exp(self.law.span[1].item())
+            if width * largest_s <= quartiles / 6:
+                return
+            width = quartiles / largest_s / 8
+
+    @abstractmethod
+    def law_of(self, rows: Rows) -> GridLaw:
+        """The conditional law of these rows."""
+
+    def along(self, c: Array) -> ConditionalLaw:
+        return self.law
+
+    def scale(self) -> Curve:
+        return LogScale(self.law, self._scale_estimate)
+
+    @cached_property
+    def maximum(self) -> tuple[Array, Array]:
+        from coverset.engines.likelihood import maximum_of
+
+        found = maximum_of(self.base, self.rows, self.problem.known_scale)
+        return found.a, found.s
+
+
+def _condensed(block: Block, width: float) -> Block:
+    y, weight = condensed(block.y[0], block.weight[0], width)
+    return Block(y[None], weight[None], block.x[: len(y)])

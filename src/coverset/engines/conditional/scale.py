@@ -1,0 +1,119 @@
+"""The law of the scale, read off the outer weights of the conditional law."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from coverset.core.curve import Curve
+from coverset.core.guarantee import Guarantee
+from coverset.engines.conditional.averaged import METHOD, both_tails, probit_gap, probits
+from coverset.engines.conditional.law import GridLaw, Resolution
+from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.periodic import Periodic
+from coverset.numerics.roots import newton
+
+_START = Resolution()
+
+
+class LogScale(Curve):
+    """log σ, which is −log s."""
+
+    guarantee = Guarantee.EXACT
+    method = METHOD
+
+    def __init__(self, law: GridLaw, estimate: Callable[[], Array] | None) -> None:
+        assert law.span is not None
+        self._law, self._estimate = law, estimate
+        self._high, self._width = law.span[1], law.span[1] - law.span[0]
+
+    def estimate(self) -> Array:
+        return self.bounds(0.5, (0,))[:, 0] if self._estimate is None else self._estimate()
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        return both_tails(self.at(values)[0])
+
+    def at(self, values: Array) -> tuple[Array, Array]:
+        """The distribution function and the density at `values`, shape (N, V)."""
+        positions = (values + self._high) / self._width
+        found = self._refined(np.arange(self._law.size), positions, False, _START)
+        return found[0], found[1] / self._width
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        scores = probits(tail, ends, self._law.size)
+        positions = self._refined(np.arange(self._law.size), scores, True, _START)[0]
+        return positions * self._width - self._high
+
+    def _refined(self, index: Array, given: Array, solve: bool, resolution: Resolution) -> Array:
+        """The positions with the normal scores `given`, or the law at the positions `given`."""
+        result = np.empty((2, *given.shape))
+        outer, inner = self._law.cost(resolution)
+        cost = outer * max(given.shape[1], inner if self._law.tabulated else 1)
+        for rows in blocks(len(index), cost):
+            with np.errstate(all="ignore"):
+                pivots = self._law.pivots(index[rows], resolution)
+            weight = pivots.weight[:, ::-1]
+            table = Periodic(weight)
+            if solve:
+                result[0, rows], cdf = (
+                    _inverse(table, weight, given[rows]),
+                    special.ndtr(given[rows]),
+                )
+            else:
+                cdf, _ = result[:, rows] = table.cdf(given[rows])
+            tail = np.minimum(cdf, 1 - cdf).min(axis=1, keepdims=True, initial=1.0)
+            allowed = 1e-7 * tail + self._law.noise
+            fine_outer, fine_inner = (
+                table.error[:, None] <= allowed,
+                pivots.cdf_error <= 100 * allowed,
+            )
+            if not (fine_outer & fine_inner).all():
+                finer = self._law.refined(resolution, not fine_outer.all(), not fine_inner.all())
+                at = rows.start + np.flatnonzero(~(fine_outer & fine_inner))
+                result[:, at] = self._refined(index[at], given[at], solve, finer)
+        return result
+
+
+def _inverse(table: Periodic, weight: Array, scores: Array) -> Array:
+    """The positions at which `table` has the normal `scores`."""
+    steps = weight.shape[1] - 1
+    # Running sums are the midpoint rule, and their normal scores are nearly linear between nodes.
+    running = special.ndtri(np.minimum(np.maximum(weight.cumsum(axis=1), 1e-300), 1 - 1e-16))
+    after = (running[:, None] > scores[..., None]).argmax(axis=-1)
+    row = np.arange(len(weight))[:, None]
+    low, high = running[row, after - 1], running[row, after]
+    start = (after - 0.5 + (scores - low) / (high - low)) / steps
+    return newton(lambda x: probit_gap(*table.cdf(x), scores), start, 0.05, 1e-5)
+
+
+class ScaleMultiple(Curve):
+    """``factor * σ**power``, to which quantiles and survival reduce when the location is known."""
+
+    def __init__(self, scale: Curve, factor: Array, power: int) -> None:
+        """`factor` has shape (B, P), and `power` is 1 or −1."""
+        self._scale, self._factor, self._power = scale, factor[..., None], power
+        self.guarantee, self.method = scale.guarantee, scale.method
+
+    def _values(self, log_scale: Array) -> Array:
+        values = self._factor * np.exp(self._power * log_scale[:, None])
+        return values.reshape(self._factor.size, -1)
+
+    def estimate(self) -> Array:
+        return self._values(self._scale.estimate()[:, None])[:, 0]
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        factor = self._factor.reshape(-1, 1)
+        with np.errstate(all="ignore"):
+            ratio = np.nan_to_num(values / factor).clip(1e-300, 1e300)
+        log_scale = self._power * np.log(ratio).reshape(len(self._factor), -1)
+        below, above = (tail.reshape(values.shape) for tail in self._scale.tails(log_scale))
+        rising = factor * self._power > 0
+        below, above = np.where(rising, below, above), np.where(rising, above, below)
+        return np.where(factor == 0, values > -1e-13, below), np.where(
+            factor == 0, values < 1e-13, above
+        )
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        both = self._values(self._scale.bounds(tail, (0, 1)))
+        rising = self._factor.reshape(-1, 1) * self._power > 0
+        return np.where(rising, both, both[:, ::-1])[:, ends]
