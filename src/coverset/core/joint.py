@@ -1,0 +1,270 @@
+"""The questions that several parameters answer together."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.contour import Contour
+from coverset.core.guarantee import Guarantee, weakest
+from coverset.core.interval import Printable, percent
+from coverset.core.quantity import Assessment
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array, Numbers, finished
+from coverset.numerics.outline import Outline
+from coverset.numerics.supremum import supremum
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Joint(Printable):
+    """Several parameters together. Make it with ``fit.joint()`` or `coverset.infer`.
+
+    Examples
+    --------
+    >>> import coverset as cs
+    >>> both = cs.fit([4.1, 5.3, 3.8, 6.0, 4.9], "normal").joint()
+    >>> both.region(0.95).contains(mean=5, sd=1), both.region(0.95).contains(mean=9, sd=1)
+    (True, False)
+    """
+
+    parameters: tuple[Any, ...]
+    contour: Contour | tuple[Contour, ...]
+    """A batch has one for each sample."""
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    """Known parameters. They may be named in a call, and any other value is implausible."""
+
+    @property
+    def _contours(self) -> tuple[Contour, ...]:
+        return self.contour if isinstance(self.contour, tuple) else (self.contour,)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the batch, which is () for one sample."""
+        return (len(self.contour),) if isinstance(self.contour, tuple) else ()
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """The promise that the regions carry."""
+        return weakest(contour.guarantee for contour in self._contours)
+
+    @property
+    def method(self) -> str:
+        """How the regions are computed."""
+        return next(c.method for c in self._contours if c.guarantee == self.guarantee)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know beside the numbers."""
+        return tuple(dict.fromkeys(note for contour in self._contours for note in contour.notes))
+
+    @property
+    def simulation_error(self) -> float:
+        """The standard error that simulation leaves in the miss rate; 0 if none was used."""
+        return max(contour.simulation_error for contour in self._contours)
+
+    def plausibility(self, /, *values: Any, **parameters: Any) -> Numbers:
+        """The p-value of the test that the parameters have these values, which broadcast.
+
+        Give them by name, in the order of `parameters`, or as one array with them on its last axis.
+        """
+        return self._evaluate(values, parameters, None)
+
+    def region(self, level: float = 0.95) -> "Region":
+        """The set of points whose plausibility exceeds ``1 - level``."""
+        return Region(self, checks.probability(level))
+
+    def assess(self, predicate: Callable[..., Any]) -> Assessment:
+        """The belief and plausibility of an assertion, such as ``lambda mean, sd: mean > 3 * sd``.
+
+        The predicate names the parameters that it needs. It is searched numerically, so the set
+        that it describes must have an interior.
+        """
+        holds = _membership(predicate, self.parameters, self.fixed)
+        inside, outside = (
+            np.array([_greatest(contour, holds, truth) for contour in self._contours])
+            for truth in (True, False)
+        )
+        return Assessment(finished(1 - outside, self.shape), finished(inside, self.shape))
+
+    def _evaluate(self, values: Sequence[Any], named: dict[str, Any], alpha: float | None) -> Any:
+        columns = self._columns(values, named)
+        size = len(self.parameters)
+        points = np.stack(columns[:size]).reshape(size, -1).T
+        found = np.stack([contour.at(points, alpha) for contour in self._contours])
+        for column, value in zip(columns[size:], self.fixed.values(), strict=True):
+            found[:, ~np.isclose(column.ravel(), value, rtol=1e-12, atol=0)] = 0.0
+        return finished(found if alpha is None else found > 0, self.shape + columns[0].shape)
+
+    def _columns(self, values: Sequence[Any], named: dict[str, Any]) -> Sequence[Array]:
+        """The values of `parameters` and then of `fixed`, checked and broadcast."""
+        names = [*map(str, self.parameters), *self.fixed]
+        size = len(self.parameters)
+        if len(values) == 1 and isinstance(values[0], Mapping):
+            values, named = (), {str(name): value for name, value in values[0].items()} | named
+        elif len(values) == 1 < size and not named and np.shape(values[0])[-1:] == (size,):
+            values = list(np.moveaxis(np.asarray(values[0]), -1, 0))
+        given = dict(zip(names, values, strict=False))
+        given |= {_spelled(name, names): value for name, value in named.items()}
+        if len(given) < len(values) + len(named) or {*given, *self.fixed} != set(names):
+            raise DataError(
+                f"Give one value for each of {', '.join(names[:size])}; "
+                f"the call has {', '.join(given) or 'none'}."
+            )
+        given = dict(self.fixed) | given
+        columns = [checks.numbers(given[name], name, finite=False) for name in names]
+        try:
+            return np.broadcast_arrays(*columns)
+        except ValueError:
+            shapes = " and ".join(str(column.shape) for column in columns[:size])
+            raise DataError(f"The values have shapes {shapes}, which do not broadcast.") from None
+
+    def __repr__(self) -> str:
+        names = ", ".join(map(str, self.parameters))
+        notes = "".join(f"\n  Note: {note}" for note in self.notes)
+        return f"Joint plausibility of {names} ({self.guarantee}; {self.method}){notes}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Region(Printable):
+    """A confidence or credible set of several parameters: maybe unbounded, empty or in pieces."""
+
+    joint: Joint
+    level: float
+
+    @property
+    def parameters(self) -> tuple[Any, ...]:
+        """The names, in the order of the columns of `boundary`."""
+        return self.joint.parameters
+
+    @property
+    def guarantee(self) -> Guarantee:
+        return self.joint.guarantee
+
+    @property
+    def method(self) -> str:
+        return self.joint.method
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.joint.notes
+
+    @property
+    def simulation_error(self) -> float:
+        return self.joint.simulation_error
+
+    def contains(self, /, *values: Any, **parameters: Any) -> Any:
+        """Whether the region holds these values, which are given as for `Joint.plausibility`."""
+        return self.joint._evaluate(values, parameters, 1 - self.level)
+
+    def __contains__(self, point: Any) -> bool:
+        return bool(np.all(self.contains(point)))
+
+    @cached_property
+    def _outlines(self) -> list[Outline]:
+        return [contour.outline(1 - self.level) for contour in self.joint._contours]
+
+    @property
+    def area(self) -> Numbers:
+        """The area on the parameters' own scales: ``inf`` if unbounded, and a length for one."""
+        return finished(np.array([outline.area for outline in self._outlines]), self.joint.shape)
+
+    @property
+    def boundary(self) -> Any:
+        """Points on the edge, shape (K, 2), ready to plot. A batch has a tuple of them.
+
+        Each loop is closed, and a row of NaN parts it from the next. Of an unbounded region, this
+        is the part of the edge near the estimate.
+        """
+        found = tuple(finished(line, line.shape) for line, _ in self._outlines)
+        return found if self.joint.shape else found[0]
+
+    def __repr__(self) -> str:
+        names = ", ".join(map(str, self.parameters))
+        size = ""
+        if len(self.parameters) == 2 and not self.joint.shape:
+            size = {0: ": empty", np.inf: ": unbounded"}.get(self.area, f": area {self.area:.5g}")
+        notes = "".join(f"\n  Note: {note}" for note in self.notes)
+        details = f"{percent(self.level)}, {self.guarantee}; {self.method}"
+        return f"Region of {names}{size} ({details}){notes}"
+
+
+def _spelled(name: str, names: Sequence[str]) -> str:
+    """Let ``lambda_`` stand for a parameter whose name is a Python keyword."""
+    return name if name in names else name.removesuffix("_")
+
+
+class _Continuous(np.ndarray[Any, Any]):
+    """Parameter values that refuse ``==``, whose solutions no search could land on."""
+
+    def __eq__(self, other: object) -> Any:
+        if self.dtype.kind != "f":
+            return super().__eq__(other)
+        raise DataError(
+            "The predicate tests for equality, and an assertion needs an interior. Use "
+            "inequalities, or for a single value use plausibility()."
+        )
+
+    __ne__ = __eq__
+
+
+def _membership(
+    predicate: Callable[..., Any], parameters: tuple[Any, ...], fixed: Mapping[str, float]
+) -> Callable[[Array], Array]:
+    """A user's predicate as a function of rows of parameter values."""
+    if not callable(predicate):
+        raise DataError(f"assess({predicate!r}): give a function of the parameters.")
+    names = [*map(str, parameters), *fixed]
+    arguments = inspect.signature(predicate).parameters.values()
+    wanted = {a.name: _spelled(a.name, names) for a in arguments if a.kind != a.VAR_KEYWORD}
+    wanted = {word: name for word, name in wanted.items() if name in names}
+    if any(a.kind == a.VAR_KEYWORD for a in arguments):
+        wanted |= {name: name for name in names if name not in wanted.values()}
+    required = [a.name for a in arguments if a.default is a.empty and a.kind < a.VAR_POSITIONAL]
+    by_name = set(required) <= set(wanted) and bool(wanted)
+    if not by_name and (wanted or len(required) not in (0, len(parameters))):
+        raise DataError(f"The predicate takes {', '.join(required)}: use {', '.join(names)}.")
+
+    def call(*columns: Any) -> Any:
+        given = dict(zip(names, columns, strict=False)) | dict(fixed)
+        if by_name:
+            return predicate(**{word: given[name] for word, name in wanted.items()})
+        return predicate(*columns)
+
+    def holds(values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            try:
+                found = np.asarray(call(*values.view(_Continuous).T))
+            except DataError:
+                raise
+            except (TypeError, ValueError):
+                # `and`, `or` and the math module take one point at a time.
+                found = np.array([call(*row) for row in values])
+        if found.dtype != bool or found.shape not in ((), (len(values),)):
+            raise DataError("The predicate must return True or False for each point.")
+        return np.broadcast_to(found, len(values))
+
+    return holds
+
+
+def _greatest(contour: Contour, holds: Callable[[Array], Array], truth: bool) -> float:
+    """The greatest plausibility among the points at which the predicate has this `truth`."""
+
+    def member(z: Array) -> Array:
+        values = contour.placed(z)
+        with np.errstate(all="ignore"):
+            found = np.isfinite(contour.working(values)).all(axis=1)
+        if found.any():
+            found[found] = holds(values[found]) == truth
+        return found
+
+    return supremum(
+        lambda z: contour.at(contour.placed(z)),
+        member,
+        len(contour.center),
+        contour.tolerance if contour.tolerance < 1e-5 else 10 * contour.tolerance,
+        contour.star_shaped,
+    )
