@@ -1,0 +1,15 @@
+"""Tests of fit: Anderson and Darling's statistic, against a simulated null law."""
+
+import numpy as np
+
+from coverset.core.fit import Check
+from coverset.engines.goodness import ordered
+from coverset.engines.goodness.verdict import assembled
+from coverset.engines.problem import Problem
+
+
+def check_problem(problem: Problem) -> Check:
+    """Test the law of the errors in each sample of a location-scale problem."""
+    with np.errstate(all="ignore"):
+        parts = list(ordered.verdicts(problem))
+    return assembled(parts, problem.sample.lower.shape[:-1])
