@@ -1,0 +1,1 @@
+"""Conservative sets for binomial and Poisson counts."""
