@@ -1,0 +1,113 @@
+"""Where a table starts: which of a file's first rows are titles, the header and its units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from coverset.errors import DataError
+from coverset.files import words
+from coverset.files.numerals import numeral
+
+#: How many rows are looked at to find the separator and the header.
+HEAD = 200
+
+_DAMAGED = re.compile(
+    r"#[A-Z/0]+[!?]?|(approx|about|circa|ca|~)\W*\d.*|[<>]?[\d.,]{2,} ?\S{1,6}|\D[\d.,]{3,}", re.I
+)
+
+
+class Row(NamedTuple):
+    """The cells of one row, and the line of the file on which it starts."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in map(words.tidy, self.cells) if cell]
+
+
+class Start(NamedTuple):
+    """The header, if there is one, and the line of the first row of data."""
+
+    header: Row | None
+    line: int
+
+
+def has_number(row: Row) -> bool:
+    return any(map(numeral, row.cells))
+
+
+def _is_data(row: Row) -> bool:
+    """Whether `row` holds a number, or a cell that was meant as one."""
+    return has_number(row) or any(
+        _DAMAGED.fullmatch(cell) or cell.casefold() in words.MISSING_WORDS for cell in row.filled
+    )
+
+
+def _score(row: Row) -> int:
+    return sum(map(words.is_known_header, row.filled))
+
+
+def start_of(rows: Sequence[Row], header: int | None = None) -> Start:
+    """Find the header among `rows`, none of them empty, or take the one on line `header`.
+
+    In doubt the earlier row wins. A true header then fails as data, with a message, whereas a
+    row of data taken for the header would be lost.
+    """
+    if header is None:
+        index = _header_index(rows)
+    else:
+        index = next((i for i, row in enumerate(rows) if row.line == header), None)
+        if index is None and header != 0:
+            raise DataError(f"--header is {header}, but that line is empty or too far down.")
+    if index is None:
+        first = next((row for row in rows if _is_data(row)), rows[0])
+        return Start(None, rows[0].line if header == 0 else first.line)
+    after = list(rows[index + 1 : index + 3])
+    if after and not _is_data(after[0]) and all(map(words.is_unit, after[0].filled)):
+        # "S" and "+" are also units and punctuation, but a status never stands without a unit.
+        statuses = all(cell.casefold() in ("s", "+", "<", ">") for cell in after[0].filled)
+        after = after if statuses else after[1:]
+    if not after:
+        raise DataError("The file has a header but no rows of data.")
+    return Start(rows[index], after[0].line)
+
+
+def _header_index(rows: Sequence[Row]) -> int | None:
+    widths = Counter(len(row.filled) for row in rows if has_number(row))
+    width = widths.most_common(1)[0][0] if widths else max(len(row.filled) for row in rows)
+    best, numbers = None, 0
+    for index, row in enumerate(rows):
+        filled = row.filled
+        if _is_data(row) and not (_score(row) > 1 and not has_number(row)):
+            # Rows such as "Temperature,85" may be details above the table; others end the search.
+            numbers += 1
+            if _is_data(Row(0, filled[:1])) or numbers > 10:
+                break
+            continue
+        unnamed_index = not words.tidy(row.cells[0])
+        if len(filled) < max(width - 1, min(width, 2) - unnamed_index):
+            continue
+        if best is None:
+            displaces = not numbers or _score(row) > 0 or rows[index - 1].line < row.line - 1
+        else:
+            displaces = _displaces(row, rows[best], rows[index - 1], width)
+        if displaces:
+            best = index
+    return best
+
+
+def _displaces(row: Row, earlier: Row, previous: Row, width: int) -> bool:
+    """Whether `row` is a better header than an `earlier` candidate."""
+    if all(map(words.is_unit, row.filled)) and previous is earlier and _score(earlier):
+        return False
+    if _score(row) != _score(earlier):
+        return _score(row) > _score(earlier)
+    if row.filled == earlier.filled:
+        return False
+    if previous.line < row.line - 1:
+        return not _score(row) or previous is earlier
+    single = width == 1 and previous is earlier and not _score(row)
+    return single or (len(earlier.filled) < width <= len(row.filled) and previous is earlier)

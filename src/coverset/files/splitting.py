@@ -1,0 +1,138 @@
+"""Text as rows of cells: which separator it uses, and the split itself."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from coverset.errors import DataError
+from coverset.files import words
+from coverset.files.header import HEAD, Row, has_number
+from coverset.files.numerals import numeral
+from coverset.files.source import MAX_COLUMNS, refuse_wide
+
+#: The separator of a file with one column. It is a control character, so no cell holds it.
+NONE = "\x1f"
+SPACES = " "
+
+
+def lines_of(text: str) -> str:
+    """`text` with one kind of line end, and none at its end."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\n\x1a")
+
+
+def head_of(text: str) -> str:
+    """The first lines of `text`, without counting empty ones."""
+    return "".join(line[0] for line in islice(re.finditer(r".+\n*|\n+", text), HEAD))
+
+
+def rows_of(text: str, separator: str, first: int = 1, *, whole: bool = True) -> Iterator[Row]:
+    """The rows that are not empty, comments or rules. `text` starts on line `first`."""
+    if separator == SPACES:
+        text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text).replace("\t", " ")
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=whole)
+    line = first
+    try:
+        for cells in reader:
+            if "".join(cells).strip() and not _is_decoration(cells):
+                yield Row(line, cells)
+            line = first + reader.line_num
+    except csv.Error as error:
+        if whole:
+            raise DataError(
+                f"Line {line} cannot be split into cells ({error}). Look for a stray quote."
+            ) from None
+
+
+def _is_decoration(cells: list[str]) -> bool:
+    """Whether a row is a comment, a code fence, Excel's ``sep=`` or a rule under the header."""
+    first = cells[0].lstrip()
+    if first[:1] == "#":
+        # A spreadsheet error, a unit called "#3" and a column headed "#" are not comments.
+        alone = first.strip() == "#" and len(cells) > 1
+        return not (alone or re.match(r"#(\d|[A-Z/0]+[!?]|N/A|#+$)", first))
+    if first[:1] in ("", "`", "s", "-", "=", ":", "+"):
+        return bool(re.fullmatch(r"```\w*|sep=.?|[-=:+| ]*(---|===)[-=:+| ]*", "".join(cells)))
+    return False
+
+
+def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
+    """The separator under which the first rows make a table.
+
+    `by_position` says that the user named a status column, so that there must be two.
+    """
+    for separator in ("\t", ";", "|", ",", SPACES):
+        if separator != SPACES and head.count(separator) > MAX_COLUMNS:
+            widest = max(line.count(separator) for line in head.split("\n"))
+            refuse_wide(widest + 1 if "\n" in head else 0)
+        rows = list(rows_of(head, separator, whole=False))
+        data = [row for row in rows if has_number(row)] or rows
+        widths = Counter(len(row.cells) for row in data)
+        if 2 * widths[1] >= len(data) and not _has_named_columns(rows, separator):
+            continue
+        if separator in (",", SPACES) and _is_one_number(
+            head, rows, separator, decimal, by_position
+        ):
+            return NONE
+        return separator
+    return NONE
+
+
+def _has_named_columns(rows: list[Row], separator: str) -> bool:
+    """Whether a header names several columns, though most rows stop after the first."""
+    names = next((row.filled for row in rows if len(row.cells) > 1), [])
+    named = sum(words.is_known_header(name) and not words.is_unit(name) for name in names)
+    return separator != SPACES and named > 1
+
+
+def _is_one_number(
+    head: str, rows: list[Row], separator: str, decimal: str | None, by_position: bool
+) -> bool:
+    """Whether each line is one number with the `separator` inside it, as ``152,5`` is."""
+    lines = {row.line: row.cells[0].strip() for row in rows_of(head, NONE, whole=False)}
+    data = [row for row in rows if has_number(row)]
+    whole = [row for row in data if numeral(lines.get(row.line, ""))]
+    if not data or 2 * len(whole) <= len(data) or by_position:
+        return False
+    above = [row for row in rows if row.line < whole[0].line]
+    names = above[-1].filled if above else []
+    if len(above) > 1 and all(map(words.is_unit, names)) and len(above[-2].filled) > 1:
+        names = above[-2].filled
+    width = max(len(row.cells) for row in whole)
+    if len(names) == width or (above and len(above[-1].cells) == width):
+        # "Time, h" is one header; "unit,hours" is two.
+        spaced = separator == SPACES or ", " in lines.get(above[-1].line, "")
+        spaced_data = separator == "," and any(", " in lines[row.line] for row in whole)
+        unit = len(names) == 2 and words.is_unit(names[1]) and not words.is_label(names[0])
+        return spaced and unit and not spaced_data
+    if separator == SPACES:
+        return bool(above) or any(len(row.cells) == 1 or "," in row.cells[-1] for row in whole)
+    if decimal is None and all(row.cells[1:] in (["0"], ["1"]) for row in whole):
+        raise DataError(
+            f"Every row is like {lines[whole[0].line]!r}, and no header names two columns. That "
+            "could be a value and a status, or a number with a decimal comma. Add a header such "
+            "as 'hours,failed', or give --status 2 --failed 1, or give --decimal comma."
+        )
+    grouped = all(len(cell.split(".")[0]) >= 3 for row in whole for cell in row.cells[1:])
+    return decimal != "." or grouped
+
+
+def columns_of(body: str, separator: str, width: int) -> list[list[str]] | None:
+    """The columns of a plain, full rectangle of text in one split; None for any other text."""
+    if separator == SPACES or any(char in body for char in '"#`') or "---" in body:
+        return None
+    if width == 1:
+        cells = body.split("\n")
+        columns = [cells] if separator not in body else []
+    else:
+        cells = body.replace("\n", f"{separator}\n{separator}").split(separator)
+        ends = cells[width :: width + 1]
+        regular = ends.count("\n") == len(ends) == body.count("\n")
+        regular = regular and len(cells) % (width + 1) == width
+        columns = [cells[column :: width + 1] for column in range(width)] if regular else []
+    # A column with no blank shows that no row is empty.
+    return columns if any(all(map(str.strip, column)) for column in columns) else None

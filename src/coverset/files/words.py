@@ -1,0 +1,98 @@
+"""The words that files use in headers and cells, and what they mean."""
+
+import re
+import unicodedata
+
+_BRACKETED = re.compile(r"\(.*?\)|\[.*?\]")
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word.strip() for word in text.split(","))
+
+
+# Headers, as `header_key` gives them.
+FAILED = _words("failed, failure, fail, event, has failed, is failed, event observed")
+DETECTED = _words("detected, detect, is detected")
+STATUS = _words(
+    """status, state, cens, censor, censored, censoring, suspended, suspension, state f or s,
+    f or s, f s, delta, zustand, running, survived, nondetect, non detect, right censored"""
+)
+COUNT = _words("count, counts, qty, quantity, freq, frequency, number in state, anzahl")
+PERHAPS_COUNT = _words("n, number, num, units, weight, weights, wt, number of units")
+LOWER = _words("lower, lower bound, lower end, lower time, left, last inspected")
+UPPER = _words("upper, upper bound, upper end, upper time, right")
+START = _words("start, start time, starttime, entry, entry time, tstart, from, begin")
+END = _words("end, end time, endtime, stop, stop time, tstop, exit, to, state end time")
+FAILURE_LIST = FAILED | _words("failures, failure time, failure times, fails")
+SUSPENSION_LIST = _words(
+    """suspensions, suspension, suspended, suspension time, suspension times, censored,
+    right censored, censored time, censored times, survivors, running"""
+)
+LABEL = _words(
+    """id, unit, no, nr, number, serial, sn, s n, specimen, sample, item, part, batch, lot, group,
+    well, run, index, row, obs, system, site, rig"""
+)
+UNITS = _words(
+    """h, hr, hrs, hours, s, sec, seconds, ms, min, minutes, d, days, weeks, months, years, km,
+    miles, cycles, stunden, mm, kg, g, v, kv, mpa, ksi, ppb, ppm, mg l, ug l, mg kg"""
+)
+_MEASURED = _words(
+    """time, times, life, lifetime, age, duration, ttf, time to failure, value, result, strength,
+    concentration, distance, mileage, laufzeit, zeit, x, y"""
+)
+_KNOWN = (
+    FAILURE_LIST.union(SUSPENSION_LIST, DETECTED, STATUS, COUNT, LOWER, UPPER, START, END, LABEL)
+    | _MEASURED
+    | {unit for unit in UNITS if len(unit) > 2}
+)
+
+# Cells, as `cell_key` gives them.
+FAILURE_WORDS = _words("f, fail, failed, failure")
+SUSPENSION_WORDS = _words("s, c, susp, suspended, suspension, censored, running, survived")
+TRUE_WORDS = _words("1, true, t, yes, y, wahr, vrai")
+FALSE_WORDS = _words("0, false, f, no, n, falsch, faux")
+BELOW_WORDS = _words("<, u, nd, bdl, nondetect, non-detect, not detected")
+MISSING_WORDS = _words("nan, na, n/a, n.a., null, none, nd, bdl, missing, inf, infinity, -, ?, *")
+TOTAL_WORDS = _words("total, totals, grand total, sum, mean, average, median, summe, gesamt")
+
+
+def tidy(text: str) -> str:
+    """`text` on one line, in one Unicode form, without padding or invisible marks."""
+    if not text.isascii():
+        text = re.sub("[\u200b\u200e\u200f\ufeff]", "", unicodedata.normalize("NFC", text))
+    return " ".join(text.replace("\0", "").split())
+
+
+def cell_key(cell: str) -> str:
+    """The form in which cells are compared: ``" Failed"`` is ``failed``, and ``1.0`` is ``1``."""
+    key = unicodedata.normalize("NFKC", tidy(cell)).casefold()
+    if re.fullmatch(r"[+-]?\d+([.,]\d*)?(e[+-]?\d+)?", key):
+        return f"{float(key.replace(',', '.')):.15g}"
+    return key
+
+
+def header_key(name: str) -> str:
+    """A header without its unit, case and punctuation: ``Time (h)`` is ``time``."""
+    return " ".join(re.findall(r"[^\W_]+", _BRACKETED.sub(" ", cell_key(name))))
+
+
+def is_known_header(name: str) -> bool:
+    """Whether `name` is a header that tables of this field often have."""
+    return header_key(name) in _KNOWN
+
+
+def is_measured(name: str) -> bool:
+    """Whether `name` is a usual header of the values, such as ``Time`` or ``hours``."""
+    return header_key(name) in _MEASURED | UNITS
+
+
+def is_unit(cell: str) -> bool:
+    """Whether `cell` could stand in a row of units under the header."""
+    return header_key(cell) in UNITS or not header_key(cell)
+
+
+def is_label(name: str) -> bool:
+    """Whether a column headed `name` identifies units, as ``Serial no.`` does."""
+    words = header_key(name).split()
+    last = words[-1] if words else ""
+    return " ".join(words) in LABEL or last in ("id", "no", "nr", "number", "index")
