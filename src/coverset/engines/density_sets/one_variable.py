@@ -1,0 +1,114 @@
+"""`hpd`: the highest-density set of one variable."""
+
+from typing import Any
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.guarantee import Guarantee
+from coverset.core.interval import Interval
+from coverset.core.quantity import user_pieces
+from coverset.core.support import Support, Unbounded
+from coverset.core.transform import Transform
+from coverset.engines.density_sets.draws import highest_of_draws
+from coverset.engines.density_sets.functions import UserFunction, integrable
+from coverset.engines.density_sets.scipy_laws import Distribution, is_law
+from coverset.engines.density_sets.univariate import Tabulated, Univariate
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+from coverset.numerics.interpolant import Interpolant
+from coverset.numerics.nested import Nested
+from coverset.numerics.peaks import peaks_of
+
+#: The tolerance of a user's density, by its number of variables.
+TOLERANCES = {1: 1e-9, 2: 1e-6, 3: 1e-4}
+
+
+def hpd(source: Any, level: float = 0.95, *, support: Any = None) -> Interval:
+    """The highest-density set of one variable: the shortest set that holds `level` of its law.
+
+    It may be in several pieces. For a known law it is also the shortest prediction set. From a law
+    or a density it is exact. From draws it holds the level on average, and is labelled approximate.
+
+    Parameters
+    ----------
+    source
+        A SciPy distribution (frozen or new-style, continuous or discrete, or a mixture); a function
+        that gives the log of a density, up to a constant; or draws, as a 1-D array or as chains by
+        draws, which are pooled.
+    level
+        The probability that the set holds. A discrete law reports what it reached as ``mass``.
+    support
+        The ends of the range of a log-density, such as ``(0, float("inf"))``.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> hpd(stats.beta(0.5, 0.5))
+    [0, 0.46077] and [0.53923, 1] (95%, exact; highest density of beta(0.5, 0.5))
+    >>> hpd(lambda x: 2 * np.log(x) - x, support=(0, np.inf))
+    [0.3035, 6.4012] (95%, exact; highest density, by adaptive quadrature)
+    """
+    level = checks.probability(level)
+    if hasattr(source, "hpd"):
+        _no_support(support, source, None)
+        return source.hpd(level)
+    guarantee, error = Guarantee.EXACT, 0.0
+    if is_law(source) or callable(source):
+        law, transform, method = law_of(source, support)
+        found = law.highest(level, transform if callable(source) and not is_law(source) else None)
+    else:
+        x = sorted_draws(source, support)
+        found, transform = highest_of_draws(x, level), Transform()
+        method = f"highest density, from the spacings of {len(x):,} draws"
+        guarantee, error = Guarantee.APPROXIMATE, float(np.sqrt(level * (1 - level) / len(x)))
+    pieces = user_pieces(found.pieces[None], transform, ())
+    return Interval(pieces, level, guarantee, method, "both", "", found.notes, error, found.mass)
+
+
+def law_of(source: Any, support: Any) -> tuple[Univariate, Transform, str]:
+    """A SciPy law or a log-density on a working scale, the map from that, and the method."""
+    if is_law(source):
+        given = Distribution(source)
+        _no_support(support, given, given.range)
+        return *given.univariate(), f"highest density of {given}"
+    function, link = UserFunction(source, ["x"], "The log-density"), Support.checked(support)
+    with integrable("density", "Check that the function gives its log, and give support=."):
+        log_f = Unbounded(function, [link])
+        peaks = peaks_of(log_f, np.zeros((1, 1)))
+        if not peaks:
+            raise DataError(
+                "The log-density is -inf or NaN wherever it was tried. Give support=, the range in "
+                "which its mass lies."
+            ) from function.error
+        table = Interpolant(Nested(log_f, peaks, TOLERANCES[1]).outermost())
+    return Tabulated(table), Transform(link), "highest density, by adaptive quadrature"
+
+
+def _no_support(support: Any, source: Any, own: tuple[float, float] | None) -> None:
+    if support is None:
+        return
+    given = Support.checked(support)
+    if own is None or given.low > own[0] or given.high < own[1]:
+        raise DataError(
+            f"support={support!r} would cut {source}, which has a range of its own. For a "
+            "truncated law, pass its logpdf with support=."
+        )
+
+
+def sorted_draws(source: Any, support: Any = None) -> Array:
+    """Checked draws of one variable, pooled over chains and sorted."""
+    if hasattr(source, "keys") and not hasattr(source, "dtype"):
+        raise DataError("The draws hold several variables: pick one, as in draws['mu'].")
+    x = checks.numbers(source, "draws")
+    if not x.ndim or x.squeeze().ndim > 2 or (x.ndim == 2 and 1 < x.shape[1] < min(len(x), 10)):
+        raise DataError(
+            f"draws has shape {x.shape}: give a SciPy law, a log-density, a 1-D array, or chains by "
+            "draws. For several variables use hpd_region."
+        )
+    if support is not None:
+        ends = Support.checked(support)
+        checks.refuse((x < ends.low) | (x > ends.high), x, "draws", "it lies outside the support.")
+    x = x.ravel()
+    x.sort()
+    return x

@@ -1,0 +1,125 @@
+"""Integrals in a few dimensions, as one adaptive integral inside another."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.interpolant import Interpolant
+from coverset.numerics.panels import Panels, integrate
+from coverset.numerics.peaks import LogDensity, Peak
+from coverset.numerics.roots import bracketed
+
+#: From points of shape (n, d): whether each lies in a set.
+Inside = Callable[[Array], Array]
+
+#: First panels, in standard deviations about a peak.
+EDGES = np.array([-7.0, 0.0, 7.0])
+#: An inner integral this far below the greatest, in the log, need not be accurate in itself.
+DEPTH = 16.0
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    """A density whose first coordinate is integrated last."""
+
+    log_f: LogDensity
+    peaks: Sequence[Peak]
+    tolerance: float
+
+    @property
+    def size(self) -> int:
+        return len(self.peaks[0].center)
+
+    def ordered(self, order: Sequence[int]) -> "Nested":
+        """The same density with its coordinates in another `order`."""
+        index, back = list(order), np.argsort(order)
+        peaks = [Peak(peak.center[index], peak.frame[index], peak.height) for peak in self.peaks]
+        return Nested(lambda z: self.log_f(z[:, back]), peaks, self.tolerance)
+
+    def outermost(self, inside: Inside | None = None) -> Panels:
+        """The marginal density of the first coordinate, or the part of it that is `inside`."""
+        return self.along(np.empty((1, 0)), inside)
+
+    def along(self, fixed: Array, inside: Inside | None = None) -> Panels:
+        """The marginal density of the next coordinate, for each row of `fixed` leading ones."""
+        axis = fixed.shape[1]
+        edges, usual = self._start(fixed)
+
+        def log_f(row: Array, x: Array) -> Array:
+            points = np.column_stack([fixed[row].repeat(x.shape[1], axis=0), x.ravel()])
+            return self.totals(points, inside).reshape(x.shape)
+
+        if inside is not None:
+            return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - 3)
+        if not axis:
+            return integrate(log_f, edges, self.tolerance, pointwise=True)
+        return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - DEPTH / (self.size - 1))
+
+    def totals(self, fixed: Array, inside: Inside | None = None) -> Array:
+        """The log of the integral over the coordinates that follow each row of `fixed`."""
+        left = self.size - fixed.shape[1]
+        if not left:
+            return self.log_f(fixed)
+        result = np.empty(len(fixed))
+        for part in blocks(len(fixed), 64**left, 1 << 17):
+            rows = fixed[part]
+            if inside is not None and left == 1:
+                table = Interpolant(self.along(rows), len(rows))
+                with np.errstate(divide="ignore"):
+                    result[part] = table.log_total + np.log(share_inside(table, rows, inside))
+            else:
+                result[part] = self.along(rows, inside).totals(len(rows))
+        return result
+
+    def _start(self, fixed: Array) -> tuple[Array, float]:
+        """First edges from each peak's conditional law, and the log of a usual integral."""
+        axis = fixed.shape[1]
+        edges, usual = [], -np.inf
+        steps = np.linspace(-7, 7, 15) if self.size == 1 else EDGES
+        for center, frame, height in self.peaks:
+            root = np.linalg.qr(frame.T, mode="r").T
+            scores = np.linalg.solve(root[:axis, :axis], (fixed - center[:axis]).T).T
+            middle = center[axis] + np.clip(scores, -30, 30) @ root[axis, :axis]
+            edges.append(middle[:, None] + abs(root[axis, axis]) * steps)
+            usual = max(usual, height + np.log(2.5 * np.abs(root.diagonal()[axis:])).sum())
+        return np.concatenate(edges, axis=1), usual
+
+    def rule(self, counts: tuple[int, int], least: float) -> tuple[Array, Array, Array]:
+        """Nodes, the log of the normalised density at each, and weights, in one or two dimensions.
+
+        `counts` are the outer and the inner nodes in a cell that holds more than `least`.
+        """
+        _, x, height, weight = Interpolant(self.outermost()).rule(counts[0], least)
+        if self.size == 1:
+            return x[:, None], height, weight / weight.sum()
+        row, y, more, share = Interpolant(self.along(x[:, None]), len(x)).rule(counts[1], least)
+        weight = weight[row] * share
+        return np.column_stack([x[row], y]), height[row] + more, weight / weight.sum()
+
+
+def share_inside(table: Interpolant, fixed: Array, inside: Inside) -> Array:
+    """For each row of `table`, the share of its mass that lies `inside` a set."""
+    cells = np.flatnonzero(table.mass > 1e-13)
+    # Heavy cells are tested at more points, so that a narrow window is not stepped over.
+    counts = 1 + np.ceil(table.mass[cells] * (2000 if len(fixed) == 1 else 100)).astype(int)
+    cell = cells.repeat(counts)
+    rank = np.arange(len(cell)) - (counts.cumsum() - counts).repeat(counts)
+    position = 2 * rank / (counts.repeat(counts) - 1) - 1
+
+    def sign(cell: Array, position: Array) -> Array:
+        x = table.low[cell] + table.width[cell] * (position + 1) / 2
+        return np.where(inside(np.column_stack([fixed[table.row[cell]], x])), 1.0, -1.0)
+
+    state = sign(cell, position)
+    whole = (rank == counts.repeat(counts) - 1) & (state > 0)
+    share = np.bincount(table.row[cell[whole]], table.mass[cell[whole]], len(fixed)).astype(float)
+    at = np.flatnonzero((state[1:] != state[:-1]) & (rank[1:] > 0))
+    if len(at):
+        here = cell[at]
+        ends = position[at], position[at + 1], state[at], state[at + 1]
+        edge = bracketed(lambda position: sign(here, position), *ends, 1e-10)
+        part = table.within(here, edge)[0] - table.within(here, np.full(len(at), -1.0))[0]
+        share += np.bincount(table.row[here], part * state[at], len(fixed))
+    return np.clip(share, 0.0, 1.0)
