@@ -1,0 +1,1 @@
+"""Inference with no pivot: the signed root of the likelihood ratio, calibrated by simulation."""

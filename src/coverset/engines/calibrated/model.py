@@ -1,0 +1,144 @@
+"""A parametric law of lifetimes and its real quantities, as every likelihood method needs them."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from coverset.numerics.arrays import Array
+
+#: The gain in log-likelihood at which a fit stops: to the data, and to a simulated sample.
+PRECISE, ROUGH = 1e-14, 2e-3
+
+
+class Likelihood(Protocol):
+    """The log-likelihoods of B samples in q parameters. One sample broadcasts against many θ."""
+
+    def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
+        """At one θ for each sample, shape (B, q): the value, the gradient and minus the Hessian."""
+
+    def at(self, points: Array) -> Array:
+        """The value for every sample at each of K `points`, shape (K, B)."""
+
+    def take(self, index: Array) -> Self:
+        """Some of the samples. A single sample returns itself."""
+
+
+class Fitted(NamedTuple):
+    """The maxima of B likelihoods. Where one is only a limit, θ is far along the way to it."""
+
+    theta: Array
+    value: Array
+    """``inf`` where the likelihood has no bound, and NaN where a rough fit failed."""
+    information: Array
+
+    def take(self, index: Array) -> "Fitted":
+        return self if len(self.value) == 1 else Fitted(*(part[index] for part in self))
+
+
+class Model(ABC):
+    """A law with q free parameters, its data and their design.
+
+    Wald and likelihood-ratio curves take a batch of samples. The rest takes one sample.
+    """
+
+    likelihood: Likelihood
+    free: Fitted
+    #: A bound on the last parameter, if that must stay positive (see `ascend`).
+    ceiling: float | None = None
+    #: The rows that the likelihood of one sample has.
+    length: int = 1
+
+    @property
+    @abstractmethod
+    def failures(self) -> float:
+        """The units that inform: all but the suspended, or all but those below a limit."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """About how many rows a simulated sample has."""
+
+    @property
+    def planned(self) -> bool:
+        """Whether the design is known in full, and `Target.nuisance` spans every null law."""
+        return False
+
+    @property
+    def basis(self) -> str:
+        """What the guarantee rests on, or why there is none."""
+        return "the nuisance parameters are estimated under each tested value"
+
+    @property
+    def why_open(self) -> str:
+        """The reason that goes with an open end."""
+        return "the data hold too little information."
+
+    @abstractmethod
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Likelihood:
+        """One new sample under each row of `theta`."""
+
+    @abstractmethod
+    def fit(self, likelihood: Likelihood, start: Array) -> Fitted:
+        """Fit simulated samples to the tolerance `ROUGH`."""
+
+    @abstractmethod
+    def logsf(self, theta: Array, y: Array, c: Array) -> Array:
+        """The log survival, shape (M, G), at `y` of shape (M, G) or (1, G) and design rows `c`."""
+
+    @abstractmethod
+    def logcdf(self, theta: Array, y: Array, c: Array) -> Array: ...
+
+    @abstractmethod
+    def standardised(self, t: Array, shift: Array) -> Array:
+        """The y of times in the data's own unit, for units with the offsets `shift`."""
+
+    def starts(self, y: Array, c: Array) -> list[Array]:
+        """Points (V, q), of which one gives each of V new values `y` a moderate probability."""
+        return [np.repeat(self.free.theta, len(y), axis=0)]
+
+    def terms(self, points: Array) -> tuple[Array, Array] | None:
+        """One unit's log-likelihood for each row at K `points`, (K, R), and the rows' weights.
+
+        They give the correction that replaces simulation in a large sample.
+        """
+        return None
+
+    def blank(self, likelihood: Likelihood) -> Array | None:
+        """Which samples have no failure, if the observed one has none. Those tie with it."""
+        return None
+
+
+class Target(ABC):
+    """N real functions ψ(θ), one for each row of θ. One function broadcasts."""
+
+    #: The values that can be tested.
+    limits: tuple[float, float] = (-1e9, 1e9)
+    #: The value around which to look if the estimate is infinite.
+    anchor: float = 0.0
+
+    @abstractmethod
+    def value(self, theta: Array) -> Array:
+        """ψ, shape (N,)."""
+
+    @abstractmethod
+    def refit(
+        self, likelihood: Likelihood, values: Array, free: Fitted, null: Array | None
+    ) -> tuple[Array, Array]:
+        """The best θ with ψ = `values` for each sample, and its log-likelihood.
+
+        For the data, `null` is None and the fit is `PRECISE`. For simulated samples there is one
+        value, `null` is the θ (q,) that the data gave for it, and the fit is `ROUGH`.
+        """
+
+    def take(self, index: Array) -> Self:
+        """Some of the N functions."""
+        return self
+
+    def nuisance(self, value: float, null: Array, least: float) -> tuple[Array, Array]:
+        """As `Hypotheses.nuisance`. It is called only for a planned model."""
+        return null[None], np.array([np.inf])
+
+    def atom(self, values: Array) -> Array | None:
+        """As `Hypotheses.atom`. It is called only for a planned model."""
+        return None
