@@ -1,0 +1,136 @@
+"""`regress`: from a formula and a frame, or from arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from coverset.core import checks
+from coverset.core.checks import DEFAULT_SEED, Seed
+from coverset.core.family import Family
+from coverset.core.sample import checked_sample
+from coverset.errors import DataError
+from coverset.models.families import family_of
+from coverset.models.regression.cells import regression_design
+from coverset.models.regression.fit import RegressionFit, column_of
+from coverset.models.regression.frames import checked_column, column, is_frame, unknown
+from coverset.models.regression.model import LinearModel
+from coverset.models.regression.terms import MatrixTerms, Terms
+
+
+def regress(
+    formula: Any = None,
+    frame: Any = None,
+    dist: Any = "normal",
+    *,
+    y: Any = None,
+    X: Any = None,
+    failed: Any = None,
+    count: Any = None,
+    fixed: Mapping[Any, float] | None = None,
+    censoring: str = "auto",
+    end: Any = None,
+    schedule: Any = None,
+    method: str = "auto",
+    rng: Seed = DEFAULT_SEED,
+) -> RegressionFit:
+    """Fit a regression: ``regress(formula, frame, dist)`` or ``regress(y, X, dist)``.
+
+    The units are independent. The location of their values, or of their logs, is linear in the
+    coefficients, and the spread is the same for all. Bounds are exact when each cell (the units
+    with one design row) is complete or stopped at a failure of its own. Under other censoring
+    they are calibrated, and each says what it guarantees.
+
+    Parameters
+    ----------
+    formula, frame
+        A formula such as ``"hours ~ arrhenius(temp_c) + log(volts)"``, and a pandas or polars
+        frame or a dict of columns. A formula is code: never take it from an untrusted source.
+        Write ``"between(low, high) ~ ..."`` for interval-censored rows.
+    y, X
+        In their place, the responses (or `between`) and the design matrix. No intercept is added.
+    dist
+        ``"normal"``, ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``,
+        ``"logistic"``, ``"gumbel"``, or a smooth SciPy law on the whole line.
+    failed, count, end
+        As in `fit`. With a formula, each may be the name of a column.
+    fixed
+        Known parameters: the shape or spread, or coefficients by name or column number.
+    censoring
+        As in `fit`. ``"type2"`` declares that each cell was stopped at failures of its own.
+    schedule
+        The inspection times of interval data.
+    method
+        ``"auto"``, ``"wald"`` or ``"likelihood"``; or ``"estimator"``, which inverts the law of
+        the maximum likelihood estimator in exponential regression through the origin.
+    rng
+        The seed of any simulation.
+
+    Examples
+    --------
+    >>> test = {"kv": [30, 30, 30, 35, 35, 35, 40, 40, 40],
+    ...         "hours": [410, 980, 1650, 95, 160, 390, 12, 41, 66]}
+    >>> life = regress("hours ~ log(kv)", test, "weibull")
+    >>> life.parameters
+    ('Intercept', 'log(kv)', 'shape')
+    >>> print(life.at(kv=20).quantile(0.10).interval().guarantee)
+    exact
+    """
+    if (formula is None) == (y is None) or (frame is None) == (X is None):
+        raise DataError("Call regress(formula, frame) or regress(y, X).")
+    source, table = (formula if y is None else y), (frame if X is None else X)
+    if isinstance(dist, str) and dist.lower() in ("gamma", "nonparametric"):
+        raise DataError(f"A regression needs a location-scale family, and {dist!r} is not one.")
+    family, terms = family_of(dist), None
+    beside = {"failed": failed, "count": count, "end": end}
+    named = {key: name for key, name in beside.items() if isinstance(name, str)}
+    if isinstance(source, str):
+        from coverset.models.regression.formula import from_formula
+
+        if not is_frame(table):
+            raise DataError("A formula needs a pandas or polars frame, or a dict of columns.")
+        source, matrix, terms = from_formula(source, table, named.values())
+        beside |= {key: checked_column(column(table, name), name) for key, name in named.items()}
+    elif named:
+        raise DataError(f"Without a formula, give {'= and '.join(named)}= as values, not by name.")
+    else:
+        terms = MatrixTerms.of(table)
+        matrix = terms.matrix
+    if hasattr(source, "num_censored"):
+        raise DataError("CensoredData does not keep its rows in order: use between() or failed=.")
+    sample = checked_sample(
+        source, failed=beside["failed"], count=beside["count"], positive=family.log
+    )
+    if len(sample.lower) != len(matrix):
+        raise DataError(
+            f"The lengths differ: y has {len(sample.lower)} rows and X has {len(matrix)}."
+        )
+    if family.scale in terms.names:
+        raise DataError(
+            f"{family.scale!r} names both a covariate and a parameter of this family: rename the "
+            f"column, or write I({family.scale}) in the formula."
+        )
+    design = regression_design(sample, matrix, censoring, beside["end"], schedule)
+    coefficients, scale = _known(family, terms, fixed)
+    model = LinearModel.of(family, sample, design, matrix, coefficients, scale, checks.seed(rng))
+    return RegressionFit.of(model, terms, method)
+
+
+def _known(
+    family: Family, terms: Terms, fixed: Mapping[Any, float] | None
+) -> tuple[dict[int, float], float | None]:
+    """Check ``fixed=``, and split it into coefficients by column and σ."""
+    if not isinstance(fixed, Mapping):
+        return {}, family.known(fixed).scale
+    coefficients = {}
+    for name, given in fixed.items():
+        if name == family.scale:
+            continue
+        index, value = column_of(terms, name), checks.numbers(given, f"fixed[{name!r}]")
+        if index is None:
+            raise DataError(
+                unknown(name, [*terms.names, *filter(None, [family.scale])], "parameter")
+            )
+        if value.ndim:
+            raise DataError(f"fixed[{name!r}] is {given!r}: give one number.")
+        coefficients[index] = float(value)
+    scale = {name: value for name, value in fixed.items() if name == family.scale}
+    return coefficients, family.known(scale).scale

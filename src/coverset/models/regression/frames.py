@@ -1,0 +1,75 @@
+"""Columns of a pandas or polars frame, or of a dict, by name. A name is only ever looked up."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+
+_MISSING = "the value is missing. Fill it in or remove the row."
+
+
+def is_frame(table: Any) -> bool:
+    """Whether `table` has named columns."""
+    fields = getattr(getattr(table, "dtype", None), "names", None)
+    return isinstance(table, Mapping) or hasattr(table, "columns") or fields is not None
+
+
+def headers(frame: Any) -> list[Any]:
+    """The names of the columns."""
+    if isinstance(frame, Mapping):
+        return list(frame)
+    return list(frame.columns if hasattr(frame, "columns") else frame.dtype.names)
+
+
+def unknown(name: Any, known: Iterable[Any], what: str) -> str:
+    """The message for a name that is not among the `known` ones."""
+    known = list(known)
+    close = get_close_matches(str(name), [one for one in known if isinstance(one, str)], 1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return f"There is no {what} {name!r}.{hint} There are: {', '.join(map(repr, known)) or 'none'}."
+
+
+def column(frame: Any, name: Any) -> Any:
+    """One column, as the frame holds it."""
+    names = headers(frame)
+    if name not in names:
+        raise DataError(unknown(name, names, "column"))
+    if names.count(name) > 1:
+        raise DataError(f"Several columns are named {name!r}: rename all but one.")
+    return frame[name]
+
+
+def checked_column(values: Any, name: str) -> Array:
+    """A copy of a column with no gaps: numbers, or else the levels of a factor as objects."""
+    if np.ma.is_masked(values):
+        checks.numbers(values, name)
+    raw = np.array(values, dtype=object if isinstance(values, list | tuple) else None)
+    if raw.dtype.kind in "OUS":
+        raw = raw.astype(object)
+        checks.refuse(np.vectorize(_is_gap, otypes=[bool])(raw), raw, name, _MISSING)
+        if any(isinstance(value, str | bytes) for value in raw.flat):
+            return raw
+        raw = np.array(raw.tolist())
+    numbers = checks.numbers(raw, name, finite=False)
+    return raw if raw.dtype.kind in "iub" else numbers
+
+
+def _is_gap(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    # NaN differs from itself, and pandas' NA answers a comparison with itself.
+    same = value == value
+    return value is None or not (isinstance(same, bool | np.bool_) and same)
+
+
+def declared_levels(values: Any) -> list[Any] | None:
+    """The levels in the order that a pandas categorical or a polars enum gives them."""
+    dtype = getattr(values, "dtype", None)
+    if type(dtype).__name__ in ("CategoricalDtype", "Enum"):
+        return dtype.categories.to_list()  # type: ignore[union-attr]
+    return None

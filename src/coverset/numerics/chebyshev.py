@@ -1,0 +1,34 @@
+"""Polynomial interpolation on Chebyshev's extreme points, for positions from 0 to 1."""
+
+from functools import cache
+
+import numpy as np
+
+from coverset.numerics.arrays import Array
+
+
+@cache
+def nodes(count: int) -> Array:
+    """`count` rising positions, the first 0 and the last 1."""
+    return 0.5 - 0.5 * np.cos(np.linspace(0.0, np.pi, count))
+
+
+def _polynomials(positions: Array, count: int) -> Array:
+    angles = np.arccos(np.minimum(np.maximum(1 - 2 * positions, -1.0), 1.0))
+    return np.cos(angles[..., None] * np.arange(count))
+
+
+@cache
+def _to_coefficients(count: int) -> Array:
+    return np.linalg.inv(_polynomials(nodes(count), count))
+
+
+def interpolation(positions: Array, count: int) -> Array:
+    """The matrix that takes values at the `nodes` to values at `positions`."""
+    return _polynomials(positions, count) @ _to_coefficients(count)
+
+
+@cache
+def remainder(count: int) -> Array:
+    """The matrix that keeps the last two terms of the series: an estimate of its error."""
+    return _polynomials(nodes(count), count)[:, -2:] @ _to_coefficients(count)[-2:]
