@@ -96,7 +96,7 @@ class BinomialFit(CountFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PoissonFit(CountFit):
-    """`k` events with the mean ``rate * exposure + background``. Make it with `coverset.poisson`."""
+    """`k` events with mean ``rate * exposure + background``. Make it with `coverset.poisson`."""
 
     exposure: Array
     background: Array

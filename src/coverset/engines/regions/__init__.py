@@ -1,0 +1,1 @@
+"""Joint regions of a location and a scale."""
