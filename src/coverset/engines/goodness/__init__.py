@@ -9,7 +9,17 @@ from coverset.engines.problem import Problem
 
 
 def check_problem(problem: Problem) -> Check:
-    """Test the law of the errors in each sample of a location-scale problem."""
+    """Test the law of the errors in each sample of a location-scale problem.
+
+    Where the data cannot test it, the p-value is 1 and a note says so.
+    """
     with np.errstate(all="ignore"):
-        parts = list(ordered.verdicts(problem))
+        if ordered.serves(problem):
+            parts = list(ordered.verdicts(problem))
+        else:
+            from coverset.engines.goodness.residuals import residual_verdict
+
+            batched = problem.sample.batched
+            each = map(problem.take, range(problem.size)) if batched else [problem]
+            parts = [(np.array([i]), residual_verdict(one)) for i, one in enumerate(each)]
     return assembled(parts, problem.sample.lower.shape[:-1])

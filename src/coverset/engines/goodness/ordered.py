@@ -24,13 +24,13 @@ from coverset.engines.rows import Block, Rows
 from coverset.numerics.arrays import Array, blocks
 
 #: Up to this many failures, every one is used.
-_ALL = 40
-_CELLS = 24
+_ALL = 32
+_CELLS = 18
 #: The outermost ranks get cells of their own, so that a stray value is seen.
 _OUTER = np.array([0, 1, 2, 8, 64])
 _RUNS = (2000, 6000)
 #: A progressive test with more withdrawal times than this is left to the bootstrap.
-MOST_WITHDRAWALS = 100
+_MOST_WITHDRAWALS = 100
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,14 @@ def _null(scheme: Scheme, seed: int, stage: int) -> Array:
             rise = np.log1p(rng.standard_gamma(since, size) / rng.standard_gamma(risk, size))
         found[part] = scheme.statistic(scheme.law.isf(np.exp(-rise.cumsum(axis=1))), truth)
     return np.sort(found)
+
+
+def serves(problem: Problem) -> bool:
+    """Whether the samples are complete or Type II, each with one law for all its units."""
+    if not (problem.design.pivotal and problem.one_cell and problem.sample.observed.any()):
+        return False
+    observed, suspended = problem.rows[:2]
+    return observed is not None and (suspended is None or len(suspended.x) <= _MOST_WITHDRAWALS)
 
 
 def verdicts(problem: Problem) -> Iterator[tuple[Array, Verdict]]:

@@ -1,0 +1,50 @@
+"""A location-scale regression as the bootstrap test sees it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from coverset.engines.goodness.bootstrap import DETAIL, Draw, Tested, verdict
+from coverset.engines.goodness.distance import Chances
+from coverset.engines.goodness.thinning import Part
+from coverset.engines.goodness.verdict import Verdict
+from coverset.engines.likelihood import maximum_of
+from coverset.engines.problem import Problem
+from coverset.engines.resample import Simulator
+from coverset.engines.rows import Rows
+from coverset.numerics.arrays import Array
+
+
+class _Residuals(Tested):
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._law = problem, problem.family.law
+        self.parameters = problem.p + (not problem.known_scale)
+        # Which of several maxima is found can depend on where the data lie.
+        self.equivariant = self._law.log_concave
+
+    def _on(self, part: Part) -> Problem:
+        whole = self._problem
+        offset = whole.offset[:, part.rows] if whole.offset.shape[1] > 1 else whole.offset
+        x = whole.x[part.rows]
+        return replace(whole, sample=part.sample, design=part.design, x=x, offset=offset)
+
+    def rows(self, part: Part) -> Rows:
+        return self._on(part).rows
+
+    def fit(self, rows: Rows, start: Array | None) -> tuple[Array, Array]:
+        tolerance = 1e-12 if start is None else 1e-4
+        top = maximum_of(self._law, rows, self._problem.known_scale, start, tolerance)
+        # Where a coefficient runs off, as in a cell with no failures, the probabilities settle.
+        return top.theta, top.value < np.inf
+
+    def cdf(self, theta: Array) -> Chances:
+        return lambda y, x: self._law.cdf(theta[:, -1:] * y - theta[:, :-1] @ x.T)
+
+    def simulator(self, part: Part, theta: Array) -> tuple[Draw, int]:
+        source = Simulator.of(self._on(part), DETAIL)
+        return lambda size, rng: source.draw(np.tile(theta, (size, 1)), rng), source.width(theta)
+
+
+def residual_verdict(problem: Problem) -> Verdict:
+    """The test of a problem with one sample, from its standardised residuals."""
+    return verdict(_Residuals(problem), Part.whole(problem.sample, problem.design), problem.seed)
