@@ -8,9 +8,9 @@ import numpy as np
 from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
 
-_MAX_STEPS = 400
 #: In one step the positive coordinate keeps at least this share of its value.
 _KEPT = 0.1
+_NOT_FOUND = "A likelihood's maximum was not found. Check the data for extreme values."
 
 
 class Batch(Protocol):
@@ -30,69 +30,76 @@ def ascend(
     *,
     concave: bool = True,
     ceiling: float | None = None,
+    strict: bool = True,
 ) -> tuple[Array, Array, Array]:
     """Maximise B functions from `start`, shape (B, k): the points, the values and the curvatures.
 
     `objective` gives the values, the gradients and minus the Hessians. A search ends when the gain
     that Newton's step predicts is below `tolerance`, so it also ends on the way to a limit. With a
     `ceiling` the last coordinate stays positive, and a search that takes it that high ends there.
+    A search that fails raises, or without `strict` gives the value NaN.
     """
     with np.errstate(all="ignore"):
-        u = start
+        # Column order keeps the samples contiguous, which is what the array operations run along.
+        u = np.asfortranarray(start)
         value, gradient, curvature = objective(data, u)
         if not u.shape[1]:
             return u, value, curvature
-        found = np.empty(u.shape), np.empty(value.shape), np.empty(curvature.shape)
+        found = [np.array(u), np.full(len(u), np.nan), np.array(curvature)]
         index, stride = np.arange(len(u)), np.ones(len(u))
-        for _ in range(_MAX_STEPS):
+        for _ in range(500 if strict else 60):
             step = _step(gradient, curvature if concave else _made_positive(curvature), u, ceiling)
-            gain = np.vecdot(step, gradient)
+            gain = (step * gradient).sum(axis=1)
             noise = 1e-13 * (1 + np.abs(value))
-            done = (gain <= tolerance + 1e-7 * noise) | (stride * gain < 1e-9 * noise)
+            going = (gain > tolerance + 1e-7 * noise) & (stride * gain > 1e-9 * noise)
             if ceiling is not None:
-                done |= u[:, -1] >= ceiling
-            finished = np.count_nonzero(done)
-            if finished:
-                near = (gain <= tolerance)[:, None] & (np.abs(step) < 0.1 + 0.1 * np.abs(u))
-                last = near.all(axis=1)
-                answers = u + step * last[:, None], value + 0.5 * gain * last, curvature
-                if finished == len(found[0]):
-                    return answers
-                for whole, part in zip(found, answers, strict=True):
-                    whole[index[done]] = part[done]
-                if finished == len(u):
-                    return found
-                left = np.flatnonzero(~done)
-                state = index, stride, u, value, gradient, curvature, step, gain, noise
-                index, stride, u, value, gradient, curvature, step, gain, noise = (
-                    part[left] for part in state
+                going &= u[:, -1] < ceiling
+            left = going.nonzero()[0]
+            # Setting finished searches aside costs a copy, so wait until a fair share has ended.
+            if len(left) <= 0.75 * len(u):
+                last = (gain <= tolerance) & (np.abs(step) < 0.1 + 0.1 * np.abs(u)).all(axis=1)
+                best = np.where(last[:, None], u + step, u), value + 0.5 * gain * last, curvature
+                if len(u) == len(found[0]):
+                    found = list(best)
+                else:
+                    for whole, part in zip(found, best, strict=True):
+                        whole[index] = part
+                if not len(left):
+                    break
+                state = index, stride, u, value, gradient, curvature, step, gain, noise, going
+                index, stride, u, value, gradient, curvature, step, gain, noise, going = (
+                    part.T.take(left, axis=-1).T for part in state
                 )
+                found[1][index] = np.nan
                 data = data.take(left)
             trial = u + stride[:, None] * step
             if ceiling is not None:
-                trial[:, -1] = np.maximum(trial[:, -1], _KEPT * u[:, -1])
+                np.maximum(trial[:, -1], _KEPT * u[:, -1], out=trial[:, -1])
             new = objective(data, trial)
             rise = new[0] - value
-            better = (rise >= -noise) & np.isfinite(new[2][:, 0, 0])
+            better = going & (rise >= -noise) & np.isfinite(new[2][:, 0, 0])
             # A rise well above Newton's forecast marks an exponential slope: lengthen the stride.
-            onward = np.where(rise > 0.62 * gain + noise, 2 * np.maximum(stride, 0.5), 1.0)
+            onward = np.where(rise > 0.62 * gain + noise, np.maximum(2 * stride, 1.0), 1.0)
             if better.all():
                 u, (value, gradient, curvature), stride = trial, new, onward
                 continue
             reach = 20 * (1 + np.abs(u).max(axis=1)) / np.abs(step).max(axis=1)
-            stride = np.where(better, onward, np.minimum(0.25 * stride, np.minimum(reach, 1.0)))
+            shorter = np.minimum(0.25 * stride, np.minimum(reach, 1.0))
+            stride = np.where(better, onward, np.where(going, shorter, stride))
             u, value = np.where(better[:, None], trial, u), np.where(better, new[0], value)
             gradient = np.where(better[:, None], new[1], gradient)
             curvature = np.where(better[:, None, None], new[2], curvature)
-    raise AccuracyError("A likelihood's maximum was not found. Check the data for extreme values.")
+    if strict and np.isnan(found[1]).any():
+        raise AccuracyError(_NOT_FOUND)
+    return found[0], found[1], found[2]
 
 
 def _step(gradient: Array, curvature: Array, u: Array, ceiling: float | None) -> Array:
     step = solved(curvature, gradient)
     if ceiling is not None:
         floor = (_KEPT - 1) * u[:, -1]
-        low = step[:, -1] < floor
-        if low.any():
+        low = (step[:, -1] < floor).nonzero()[0]
+        if len(low):
             # The best step of the quadratic model that keeps the last coordinate positive.
             step[low, -1] = floor[low]
             rest = gradient[low, :-1] - curvature[low, :-1, -1] * floor[low, None]
@@ -103,20 +110,23 @@ def _step(gradient: Array, curvature: Array, u: Array, ceiling: float | None) ->
 def solved(matrix: Array, vector: Array) -> Array:
     """Solve B positive semidefinite systems. A slight ridge keeps a singular one finite."""
     size, ridge, least = vector.shape[1], 1 + 1e-14, 1e-100
-    if size == 1:
-        return vector / (np.abs(matrix[:, 0]) + least)
+    if size <= 1:
+        return vector / (np.abs(matrix[:, :size, :size].sum(axis=1)) + least)
     if size == 2:
         first, mixed = np.abs(matrix[:, 0, 0]) * ridge + least, matrix[:, 0, 1]
-        ratio, last = mixed / first, np.abs(matrix[:, 1, 1])
-        answer = np.empty(vector.shape)
-        pivot = np.abs(last * ridge - ratio * mixed) + least
+        ratio = mixed / first
+        answer = np.empty((len(ratio), 2), order="F")
+        pivot = np.abs(matrix[:, 1, 1] * ridge - ratio * mixed) + least
         answer[:, 1] = (vector[:, 1] - ratio * vector[:, 0]) / pivot
         answer[:, 0] = vector[:, 0] / first - ratio * answer[:, 1]
         return answer
-    lift = 1e-14 * np.abs(np.trace(matrix, axis1=1, axis2=2)) + least
-    return np.linalg.solve(matrix + lift[:, None, None] * np.eye(size), vector[:, :, None])[:, :, 0]
+    lift = 1e-14 * np.abs(np.diagonal(matrix, axis1=1, axis2=2)) + least
+    lifted = np.nan_to_num(matrix + lift[:, None] * np.eye(size))
+    return np.linalg.solve(lifted, vector[:, :, None])[:, :, 0]
 
 
 def _made_positive(matrix: Array) -> Array:
+    if matrix.shape[1] == 1:
+        return np.abs(matrix)
     values, vectors = np.linalg.eigh(np.nan_to_num(matrix))
     return (vectors * np.abs(values)[:, None]) @ vectors.mT

@@ -1,0 +1,213 @@
+"""The log-likelihoods of many location-scale samples, with their derivatives.
+
+The parameters are θ = (a, s) = (β/σ, 1/σ), or a alone where σ is known. A residual
+``z = s * y - x @ a`` is linear in them, so the function is concave for a log-concave law. Arrays
+hold the samples on their last axis, which makes the sums over a few rows fast.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coverset.core.laws import Law
+from coverset.engines.rows import Rows, log_between
+from coverset.numerics.arrays import Array
+
+_OBSERVED, _SUSPENDED, _BELOW, _BRACKETED = range(4)
+
+
+class _Shared(NamedTuple):
+    """Rows with the same y in every sample."""
+
+    columns: Array
+    """Shape (R, p + 1): the derivatives of the residuals."""
+
+    def take(self, index: Array) -> Self:
+        return self
+
+    def residuals(self, theta: Array) -> Array:
+        return self.columns @ theta
+
+    def gradient(self, slope: Array) -> Array:
+        return self.columns.T @ slope
+
+    def gram(self, other: Self, bend: Array) -> Array:
+        return _gram(self.columns, other.columns, bend)
+
+
+class _Varying(NamedTuple):
+    """Rows with a y for each sample."""
+
+    y: Array
+    minus_x: Array
+
+    def take(self, index: Array) -> "_Varying":
+        return _Varying(self.y.take(index, axis=1), self.minus_x)
+
+    def residuals(self, theta: Array) -> Array:
+        z = self.y * theta[-1]
+        x = self.minus_x
+        z += x[0, 0] * theta[0] if x.shape[1] == 1 and (x == x[0]).all() else x @ theta[:-1]
+        return z
+
+    def gradient(self, slope: Array) -> Array:
+        return np.concatenate([self.minus_x.T @ slope, _dot(self.y, slope)[None]])
+
+    def gram(self, other: Self, bend: Array) -> Array:
+        x, times_y = self.minus_x, bend * self.y
+        found = np.empty((x.shape[1] + 1, x.shape[1] + 1, bend.shape[1]))
+        found[:-1, :-1], found[-1, -1] = _gram(x, x, bend), _dot(times_y, other.y)
+        found[-1, :-1] = x.T @ times_y
+        found[:-1, -1] = found[-1, :-1] if other is self else x.T @ (bend * other.y)
+        return found
+
+
+def _dot(left: Array, right: Array) -> Array:
+    return np.einsum("rb,rb->b", left, right)
+
+
+def _gram(left: Array, right: Array, bend: Array) -> Array:
+    """The sum over the rows of ``bend * outer(left, right)``, shape (q, q, B)."""
+    rows, size = left.shape
+    if bend.shape[1] <= size:
+        return ((left.T * bend.T[:, None]) @ right).transpose(1, 2, 0)
+    outer = (left[:, :, None] * right[:, None]).reshape(rows, size * size)
+    return (outer.T @ bend).reshape(size, size, bend.shape[1])
+
+
+class _Part(NamedTuple):
+    """The rows of one kind: their weights (R, B), and one end or the two ends of intervals."""
+
+    kind: int
+    weight: Array
+    ends: tuple[_Shared, ...] | tuple[_Varying, ...]
+
+
+@lru_cache(maxsize=16)
+def _reach(law: Law) -> tuple[float, float]:
+    """The residuals beyond which the log density is below −10⁷, and soon loses all its digits."""
+    z = np.outer([-1, 1], 2 ** np.arange(0, 80, 0.5))
+    with np.errstate(all="ignore"):
+        sound = law.logpdf(z) > -1e7
+    return z[0, sound[0].sum() - 1], z[1, sound[1].sum() - 1]
+
+
+class Surface:
+    """The likelihoods of B samples. Beyond a law's `_reach`, each term goes on as a line."""
+
+    def __init__(self, law: Law, parts: list[_Part], known_scale: bool) -> None:
+        self.law, self.parts, self.known_scale = law, parts, known_scale
+        self.size = parts[0].weight.shape[1]
+        self._has_values = parts[0].kind == _OBSERVED
+        self.observed = parts[0].weight.sum(axis=0) * self._has_values
+
+    @classmethod
+    def of(cls, law: Law, rows: Rows, known_scale: bool) -> "Surface":
+        parts = []
+        for kind, block in enumerate(rows):
+            if block is None:
+                continue
+            ys = [block.y] if block.upper is None else [block.y, block.upper]
+            ends: tuple[_Shared, ...] | tuple[_Varying, ...]
+            if all(len(y) == 1 or not y.strides[0] for y in ys):
+                ends = tuple(_Shared(np.concatenate([-block.x, y[:1].T], axis=1)) for y in ys)
+            else:
+                ends = tuple(_Varying(np.ascontiguousarray(y.T), -block.x) for y in ys)
+            parts.append(_Part(kind, np.ascontiguousarray(block.weight.T, dtype=float), ends))
+        return cls(law, parts, known_scale)
+
+    def take(self, index: Array) -> "Surface":
+        if self.size == 1:
+            return self
+        parts = [
+            _Part(kind, weight.take(index, axis=1), tuple(end.take(index) for end in ends))  # type: ignore[arg-type]
+            for kind, weight, ends in self.parts
+        ]
+        return Surface(self.law, parts, self.known_scale)
+
+    @property
+    def failures(self) -> Array:
+        """The units of each sample that were not suspended."""
+        sums = (part.weight.sum(axis=0) for part in self.parts if part.kind != _SUSPENDED)
+        return sum(sums, np.zeros(self.size))
+
+    def _full(self, theta: Array) -> Array:
+        return np.concatenate([theta.T, np.ones((1, len(theta)))]) if self.known_scale else theta.T
+
+    def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
+        """At one θ for each sample: the values, the gradients and minus the Hessians."""
+        full, size = self._full(theta), theta.shape[1]
+        value, gradient = np.zeros(len(theta)), np.zeros(full.shape)
+        hessian = np.zeros((len(full), *full.shape))
+        for kind, weight, ends in self.parts:
+            term, slopes, bends = self._slopes(kind, [end.residuals(full) for end in ends])
+            value += _dot(term, weight)
+            for end, slope, bend in zip(ends, slopes, bends, strict=True):
+                gradient += end.gradient(slope * weight)
+                hessian -= end.gram(end, bend * weight)  # type: ignore[arg-type]
+            if kind == _BRACKETED:
+                mixed = ends[0].gram(ends[1], slopes[0] * slopes[1] * weight)  # type: ignore[arg-type]
+                hessian += mixed + mixed.transpose(1, 0, 2)
+        if self._has_values and not self.known_scale:
+            s = full[-1]
+            pull = self.observed / s
+            value += self.observed * np.log(s)
+            gradient[-1] += pull
+            hessian[-1, -1] += pull / s
+        return value, gradient[:size].T, hessian[:size, :size].T
+
+    def _slopes(self, kind: int, z: list[Array]) -> tuple[Array, list[Array], list[Array]]:
+        """The terms of some rows, and their first and second derivatives in each end."""
+        law, (least, most), excess = self.law, _reach(self.law), None
+        if z[0].max() > most or z[-1].min() < least:
+            excess = np.maximum(z[0] - most, 0.0) + np.minimum(z[-1] - least, 0.0)
+            z = [end - excess for end in z]
+        if kind == _OBSERVED:
+            term, (slope, bend) = law.logpdf(z[0]), law.slopes(z[0])
+            slopes, bends = [slope], [bend]
+        elif kind == _BRACKETED:
+            term = log_between(law, *z)
+            slopes = [-np.exp(law.logpdf(z[0]) - term), np.exp(law.logpdf(z[1]) - term)]
+            bends = [
+                slope * (law.slopes(np.clip(end, least, most))[0] - slope)
+                for slope, end in zip(slopes, z, strict=True)
+            ]
+        else:
+            term, slope, bend = (law.logsf_slopes if kind == _SUSPENDED else law.logcdf_slopes)(
+                z[0]
+            )
+            slopes, bends = [slope], [bend]
+        return term if excess is None else term + excess * sum(slopes), slopes, bends
+
+    def _terms(self, full: Array) -> list[Array]:
+        law = self.law
+        functions = law.logpdf, law.logsf, law.logcdf, lambda *z: log_between(law, *z)
+        return [
+            functions[kind](*(end.residuals(full) for end in ends))  # type: ignore[operator]
+            for kind, _, ends in self.parts
+        ]
+
+    def terms(self, points: Array) -> tuple[Array, Array]:
+        """For one sample: one unit's term in each row at K `points`, (K, R), and the weights."""
+        full = self._full(points)
+        terms = self._terms(full)
+        terms[0] = terms[0] + self._has_values * np.log(full[-1])
+        return np.concatenate(terms).T, np.concatenate([part.weight[:, 0] for part in self.parts])
+
+    def values(self, theta: Array) -> Array:
+        """The values alone, at one θ for each sample or at one θ for all."""
+        full = self._full(theta)
+        with np.errstate(all="ignore"):
+            total = self.observed * np.log(full[-1])
+            for term, part in zip(self._terms(full), self.parts, strict=True):
+                found = _dot(term, part.weight)
+                if np.isnan(found).any():
+                    # The floor keeps a zero weight from meeting an infinity.
+                    found = _dot(np.fmax(term, -1e280), part.weight)
+                total = total + found
+        return total
+
+    def at(self, points: Array) -> Array:
+        """The value for every sample at each of K `points`, shape (K, B)."""
+        return np.stack([self.values(point[None]) for point in points])
