@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, every, some
 
 Side: TypeAlias = Literal["both", "lower", "upper"]
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
@@ -27,7 +27,7 @@ def place(name: str, index: tuple[int, ...]) -> str:
 
 def refuse(bad: Array, values: Any, name: str, remedy: str) -> None:
     """Raise for the first element of `values` where `bad` holds."""
-    if bad.any():
+    if some(bad):
         index = tuple(int(i) for i in np.unravel_index(np.argmax(bad), bad.shape))
         value = np.broadcast_to(values, bad.shape)[index]
         shown = f"{value:.15g}" if isinstance(value, float) else repr(np.asarray(value).item())
@@ -49,7 +49,7 @@ def numbers(values: Any, name: str, *, finite: bool = True) -> Array:
     except (TypeError, ValueError):
         refuse(~np.vectorize(_is_number, otypes=[bool])(raw), raw, name, "give a number.")
         raise
-    if not np.isfinite(array).all():
+    if not every(np.isfinite(array)):
         refuse(np.isnan(array), array, name, "the value is missing. Fill it in or remove the row.")
         if finite:
             refuse(np.isinf(array), array, name, "give a finite number.")
@@ -81,7 +81,7 @@ def whole(value: Any, name: str, least: int = 1) -> int:
 
 def probability(value: Any, name: str = "level") -> float:
     """One number strictly between 0 and 1."""
-    if isinstance(value, float | Real):
+    if isinstance(value, (float, Real)):
         number = float(value)
         if 0 < number < 1:
             return number
@@ -94,7 +94,7 @@ def probability(value: Any, name: str = "level") -> float:
 
 def probabilities(values: Any, name: str) -> Array:
     """Numbers strictly between 0 and 1, in any shape."""
-    if isinstance(values, int | float):
+    if isinstance(values, (int, float)):
         return np.array(probability(values, name))
     array = numbers(values, name)
     if not array.size:
@@ -114,7 +114,7 @@ def seed(rng: Seed) -> int:
     """Turn an ``rng=`` argument into one integer, from which every later draw derives."""
     if rng is None:
         return DEFAULT_SEED
-    if isinstance(rng, int | np.integer) and rng >= 0:
+    if isinstance(rng, (int, np.integer)) and rng >= 0:
         return int(rng)
     if isinstance(rng, np.random.Generator | np.random.SeedSequence):
         return int(np.random.default_rng(rng).integers(2**63))

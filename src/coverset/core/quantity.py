@@ -159,7 +159,7 @@ def user_pieces(
     if not transform.increasing:
         ends = ends[:, ::-1]
     if not shape:
-        return tuple((a, b) for a, b in ends.reshape(-1, 2).tolist() if a == a)
+        return tuple([(a, b) for a, b in ends.reshape(-1, 2).tolist() if a == a])
     columns = [finished(column, shape) for column in ends.T]
     return tuple(zip(columns[::2], columns[1::2], strict=True))
 

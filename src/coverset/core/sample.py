@@ -8,7 +8,7 @@ import numpy as np
 
 from coverset.core import checks
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, every
 
 _STATUS = "use 1 or True for a failure, and 0 or False for a suspension."
 
@@ -101,7 +101,7 @@ class Sample:
 
 
 def _sample(lower: Array, upper: Array, repeats: Array | None) -> Sample:
-    return Sample(lower, lower if upper is lower or (lower == upper).all() else upper, repeats)
+    return Sample(lower, lower if upper is lower or every(lower == upper) else upper, repeats)
 
 
 def checked_sample(
@@ -113,7 +113,12 @@ def checked_sample(
     positive: bool = False,
 ) -> Sample:
     """Check the arguments of a fit. `positive` marks a model of positive values."""
-    if hasattr(data, "num_censored"):
+    if isinstance(data, Sample):
+        if count is not None and data.repeats is not None:
+            raise DataError("count= cannot go with a sample that has counts of its own.")
+        count = data.repeats if count is None else count
+        data = data.lower if data.complete else Between(data.lower, data.upper)
+    elif hasattr(data, "num_censored"):
         data = _from_scipy(data)
     if isinstance(data, Between):
         if failed is not None:
@@ -131,7 +136,7 @@ def checked_sample(
         repeats = _beside(checks.counts(count, "count"), "count", given, axis)
         repeats = np.broadcast_to(repeats, lower.shape)
         checks.refuse(repeats.sum(axis=-1) == 0, 0, "The sum of count", "there are no units.")
-    if positive and lower.min() <= 0:
+    if positive and lower.item(lower.argmin()) <= 0:
         negative = (lower < 0) & ((lower > -np.inf) | (upper < 0))
         remedy = "this model is for positive values. Correct the row, or fit one such as 'normal'."
         checks.refuse(negative, np.where(upper < 0, upper, lower), "data", remedy)
@@ -181,8 +186,8 @@ def _beside(values: Array, name: str, shape: tuple[int, ...], axis: int | None) 
 
 
 def _status(failed: Any) -> Array:
-    if getattr(failed, "dtype", None) == np.dtype(bool) and not hasattr(failed, "filled"):
-        return np.asarray(failed)
+    if type(failed) is np.ndarray and failed.dtype.kind == "b":
+        return failed
     try:
         codes = checks.numbers(failed, "failed")
     except DataError as error:

@@ -26,13 +26,13 @@ class Link:
 class Exp(Link):
     """From a log scale."""
 
+    @np.errstate(over="ignore", under="ignore")
     def forward(self, x: Array) -> Array:
-        with np.errstate(over="ignore", under="ignore"):
-            return np.exp(x)
+        return np.exp(x)
 
+    @np.errstate(divide="ignore")
     def inverse(self, value: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.log(np.maximum(value, 0.0))
+        return np.log(np.maximum(value, 0.0))
 
     def log_slope(self, x: Array) -> Array:
         return x
@@ -53,8 +53,10 @@ class Transform(NamedTuple):
 
     @property
     def increasing(self) -> bool:
-        first = self.stretch if isinstance(self.stretch, float) else np.ravel(self.stretch)[0]
-        return bool(first > 0) == self.link.increasing
+        first = (
+            self.stretch if isinstance(self.stretch, float) else np.asarray(self.stretch).item(0)
+        )
+        return (first > 0) == self.link.increasing
 
     def forward(self, x: Array) -> Array:
         return self.link.forward(self.shift + self.stretch * x)

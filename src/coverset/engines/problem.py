@@ -9,7 +9,7 @@ from coverset.core.design import Design
 from coverset.core.family import Family
 from coverset.core.sample import Sample
 from coverset.engines.rows import Block, Rows
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, every, some
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Problem:
     @cached_property
     def one_cell(self) -> bool:
         """Whether all units have the same law."""
-        return self.offset.shape[1] == 1 and (self.p == 0 or (self.x == 1).all())
+        return self.offset.shape[1] == 1 and every(self.x == 1)
 
     def standardised(self, values: Array) -> Array:
         """Values that go with the rows, on the scale of y: shape (B, rows)."""
@@ -94,13 +94,12 @@ class Problem:
     def _block(
         self, chosen: Array, count: Array, y: Array, upper: Array | None = None
     ) -> Block | None:
-        if not chosen.any():
+        if not some(chosen):
             return None
-        if len(chosen) == 1 or (chosen == chosen[0]).all():
-            keep = chosen[0]
-            ends = None if upper is None else upper.compress(keep, axis=1)
-            x = self.x.compress(keep, axis=0)
-            return Block(y.compress(keep, axis=1), count.compress(keep, axis=1), x, ends)
+        if len(chosen) == 1 or every(chosen == chosen[0]):
+            keep = chosen[0].nonzero()[0]
+            ends = None if upper is None else upper.take(keep, 1)
+            return Block(y.take(keep, 1), count.take(keep, 1), self.x.take(keep, 0), ends)
         # The samples of a batch differ: move each one's rows to the front, and pad the rest.
         order = np.argsort(~chosen, axis=1, kind="stable")[:, : chosen.sum(axis=1).max()]
 
@@ -113,7 +112,7 @@ class Problem:
 
 def _merged(block: Block) -> Block:
     """The same block with equal values as one weighted row."""
-    if ((block.y == block.y[:, :1]) | (block.weight == 0)).all():
+    if every((block.y == block.y[:, :1]) | (block.weight == 0)):
         return Block(block.y[:, :1], block.weight.sum(axis=1, keepdims=True), block.x[:1])
     if len(block.y) > 1:
         return block

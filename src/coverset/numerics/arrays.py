@@ -1,8 +1,8 @@
 """Array types, and helpers that keep results immutable and memory bounded."""
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -22,7 +22,17 @@ def finished(values: Array, shape: tuple[int, ...]) -> Numbers:
     return result
 
 
-def blocks(length: int, cost: int = 1, budget: int = BLOCK) -> Iterator[slice]:
+def some(mask: Array) -> bool:
+    """``mask.any()``, at a quarter of its cost on the small arrays of a single fit."""
+    return np.count_nonzero(mask) > 0
+
+
+def every(mask: Array) -> bool:
+    """``mask.all()``, likewise."""
+    return np.count_nonzero(mask) == mask.size
+
+
+def blocks(length: int, cost: int = 1, budget: int = BLOCK) -> list[slice]:
     """Cover ``range(length)`` with slices of about `budget` elements, at `cost` an index."""
     step = max(1, budget // max(1, cost))
-    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]

@@ -1,5 +1,6 @@
 """Grids for the trapezoid rule, which converges geometrically on smooth, decaying integrands."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 
@@ -76,10 +77,10 @@ def normalised(log_weight: Array) -> tuple[Array, Array]:
 @cache
 def _wave(count: int) -> Array:
     angle = 0.85 * np.pi * np.arange(count)
-    return np.stack([np.cos(angle), np.sin(angle)], axis=1)
+    return np.exp(1j * angle).view(float).reshape(count, 2)
 
 
-def roughness(terms: Array) -> Array:
+def roughness(terms: Array) -> Numbers:
     """A bound on the error of the trapezoid sum of `terms` along the last axis.
 
     The rule's error is the integrand's amplitude at the sampling frequency. This is the amplitude
@@ -88,5 +89,6 @@ def roughness(terms: Array) -> Array:
     """
     if terms.shape[-1] == 1:
         return np.zeros(terms.shape[:-1])
-    wave = terms @ _wave(terms.shape[-1])
-    return np.hypot(wave[..., 0], wave[..., 1])
+    if terms.ndim == 1:
+        return math.hypot(*terms.dot(_wave(len(terms))).tolist())
+    return abs((terms @ _wave(terms.shape[-1])).view(complex)[..., 0])

@@ -1,9 +1,15 @@
 """The law of the log of a gamma variable, fast on large arrays and right at large shapes."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import special
 
 from coverset.numerics.arrays import Array, Numbers
+from coverset.numerics.taylor import TERMS
+
+#: Up to this whole shape, the Poisson sum is faster than the general routine.
+_SMALL = 40
 
 
 def log_gamma_sf(shape: Numbers, t: Array) -> tuple[Array, Array]:
@@ -20,7 +26,7 @@ def log_gamma_sf(shape: Numbers, t: Array) -> tuple[Array, Array]:
         density = root * np.exp(-0.5 * shape * eta**2 - 1 / (12 * shape)) / np.sqrt(2 * np.pi)
         return special.ndtr(-z), density
     density = np.exp(np.maximum(shape * t - x - special.gammaln(shape), -700.0))
-    if one and shape.is_integer() and shape <= 40 and t.size > 1000:
+    if one and shape.is_integer() and shape <= _SMALL and t.size > 1000:
         # The Poisson sum, by Horner's rule, is several times faster than the general routine.
         x = np.minimum(x, 700.0)
         total = np.full_like(x, special.rgamma(shape))
@@ -29,3 +35,45 @@ def log_gamma_sf(shape: Numbers, t: Array) -> tuple[Array, Array]:
             total += special.rgamma(k)
         return total * np.exp(-x), density
     return special.gammaincc(shape, x), density
+
+
+def log_gamma_series(shape: float, t: Array) -> Array:
+    """The Taylor coefficients of ``P(log G > t - h)`` in h, along a new first axis."""
+    exponents, matrix = _series_rule(shape)
+    flat = t.reshape(-1)
+    if exponents is None:
+        sf, density = log_gamma_sf(shape, flat)
+        basis = np.empty((TERMS, len(flat)))
+        basis[0], basis[1], distance = sf, density, np.exp(np.minimum(flat, 40.0)) - shape
+        for i in range(2, TERMS):
+            np.multiply(basis[i - 1], distance, out=basis[i])
+    else:
+        pair = np.empty((2, len(flat)))
+        np.exp(np.minimum(flat, 6.5, out=pair[0]), out=pair[1])
+        basis = exponents.dot(pair)
+        np.exp(basis, out=basis)
+    return matrix.dot(basis).reshape(TERMS, *t.shape)
+
+
+@lru_cache(maxsize=256)
+def _series_rule(shape: float) -> tuple[Array | None, Array]:
+    """A basis of functions of ``x = exp(t)`` that derivatives stay in, and the series in it.
+
+    For a small whole shape the basis is ``x**k * exp(-x)``, given by its exponents. Otherwise it
+    is the tail itself and then ``g * (x - shape)**k``, where g is the density.
+    """
+    if shape <= _SMALL and shape.is_integer():
+        k = np.arange(shape + TERMS - 1)
+        exponents = np.column_stack([k, -np.ones(len(k))])
+        rows = [special.rgamma(k + 1) * (k < shape)]
+        derivative = np.eye(len(k), k=1) - np.diag(k)
+    else:
+        k = np.maximum(np.arange(TERMS) - 1, 0)
+        exponents, rows = None, [np.eye(TERMS)[0]]
+        derivative = np.eye(TERMS, k=1) - np.diag(k) - shape * np.diag(k[1:], k=-1)
+    for order in range(1, TERMS):
+        rows.append(rows[-1] @ derivative / order)
+    matrix = np.array(rows)
+    if exponents is not None:
+        matrix[1:, : int(shape)] = 0.0  # These cancel exactly, but not in floats.
+    return exponents, matrix

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from coverset.errors import AccuracyError
-from coverset.numerics.arrays import Array, Numbers
+from coverset.numerics.arrays import Array, Numbers, every, some
 
 _MAX_STEPS = 300
 _EPSILON = 4 * np.finfo(float).eps
@@ -32,19 +32,19 @@ def newton(
             value, slope = function(x)
             move = value / slope
             size = np.abs(move)
-            if (size <= tolerance).all():
+            if every(size <= tolerance):
                 return x - move
-            if np.isnan(value).any():
+            if some(np.isnan(value)):
                 break
             above = value > 0
             low, high = np.where(above, low, x), np.where(above, x, high)
             wild = ~((size <= step) & (slope > 0))
-            if wild.any():
+            if some(wild):
                 move = np.where(wild, np.sign(value) * step, move)
                 step = np.where(wild, 2 * step, step)
             target = x - move
             outside = ~((target > low) & (target < high)) & ~(size <= tolerance)
-            if outside.any():
+            if some(outside):
                 target = np.where(outside & (move != 0), 0.5 * (low + high), target)
                 if ((high - low <= _EPSILON * np.abs(x)) | (size <= tolerance) | (move == 0)).all():
                     return target

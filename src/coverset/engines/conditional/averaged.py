@@ -12,7 +12,7 @@ from coverset.core.curve import ENDS, Curve, Solution
 from coverset.core.guarantee import Guarantee
 from coverset.engines.conditional.law import TOLERANCE, ConditionalLaw, Pivots, Resolution, Terms
 from coverset.errors import AccuracyError
-from coverset.numerics.arrays import Array, Numbers, blocks
+from coverset.numerics.arrays import Array, Numbers, blocks, every
 from coverset.numerics.roots import newton
 
 METHOD = "pivots conditioned on the ancillaries, by quadrature"
@@ -23,10 +23,15 @@ _NEGLIGIBLE = 1e-14
 _START = Resolution()
 
 
-def probits(tail: float, ends: tuple[int, ...], size: int) -> Array:
-    """The normal scores of the distribution function at the `ends`, shape (size, len(ends))."""
+def require_reachable(tail: float) -> None:
+    """Refuse a tail probability that the quadrature cannot resolve."""
     if not SMALLEST_TAIL <= tail <= 1 - SMALLEST_TAIL:
         raise AccuracyError(f"The level is too extreme: keep each tail above {SMALLEST_TAIL:g}.")
+
+
+def probits(tail: float, ends: tuple[int, ...], size: int) -> Array:
+    """The normal scores of the distribution function at the `ends`, shape (size, len(ends))."""
+    require_reachable(tail)
     score = special.ndtri(tail)
     return np.array([[-score if end else score for end in ends]]).repeat(size, axis=0)
 
@@ -92,11 +97,11 @@ class Averaged(Curve):
 
     def at(self, values: Array) -> Found:
         """The distribution function and the density at `values`, shape (N, V)."""
-        return self._columns(values, None)
+        return self._columns(values, None, None)
 
-    def quantiles(self, scores: Array) -> Found:
+    def quantiles(self, scores: Array, index: Array | None = None) -> Found:
         """The values at which the distribution function has the normal `scores`, (N, V)."""
-        return self._columns(None, scores)
+        return self._columns(None, scores, index)
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
         return self.quantiles(probits(tail, ends, self.size)).values
@@ -106,10 +111,10 @@ class Averaged(Curve):
         found = self.quantiles(probits(alpha / len(ends), ends, self.size))
         return Solution(self.pieces(found.values, side), (), found.simulation_error)
 
-    def _columns(self, values: Array | None, scores: Array | None) -> Found:
+    def _columns(self, values: Array | None, scores: Array | None, index: Array | None) -> Found:
         given = scores if values is None else values
         assert given is not None
-        index = np.arange(self.size)
+        index = np.arange(self.size) if index is None else index
         with np.errstate(all="ignore"):
             parts = [
                 self._refined(
@@ -173,7 +178,7 @@ class Averaged(Curve):
         allowed = TOLERANCE * np.minimum(cdf, 1 - cdf) + 100 * self.law.noise
         found = Found(values, cdf, density, pivots.simulation_error(terms))
         fine = np.maximum(outer, inner) <= allowed
-        if fine.all():
+        if every(fine):
             return found
         at = np.nonzero(~fine)
         focus = pivots.steepest(terms) if resolution.outer >= 2 else None

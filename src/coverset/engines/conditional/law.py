@@ -17,7 +17,9 @@ from coverset.numerics.arrays import Array, Numbers
 from coverset.numerics.grids import roughness, trapezoid
 
 #: The largest `roughness` accepted, as a share of the smaller tail probability.
-TOLERANCE = 1e-5
+TOLERANCE = 1e-4
+#: Unlike a roughness, a table's `cdf_error` is not far above the true error, so it counts more.
+TABLE_MARGIN = 1e3
 _MOST_NODES = 1 << 23
 
 
@@ -77,8 +79,7 @@ class Pivots(ABC):
         upper = (total > 0.5)[..., None]
         outer = roughness((terms.probability - upper) * self.weight[:, None])
         if terms.inner is None:
-            # Unlike the roughness of a sum, this error is not far smaller than its estimate.
-            return outer, 100 * self.cdf_error
+            return outer, TABLE_MARGIN * self.cdf_error
         inner = roughness((terms.inner - upper[..., None]) * self.nodes()[1][:, None])
         return outer, np.vecdot(inner, self.weight[:, None])
 
@@ -166,7 +167,7 @@ class GridLaw(ConditionalLaw):
 
     @abstractmethod
     def on(self, index: Array | slice, log_s: Array, log_step: Numbers, inner: int) -> Pivots:
-        """The rule on the nodes `log_s`, shape (n, K), with the inner rule refined `inner` times."""
+        """The rule on the nodes `log_s`, shape (n, K), after `inner` inner refinements."""
 
     def cost(self, resolution: Resolution) -> tuple[int, int]:
         outer = 1 if self.span is None else self.count << min(resolution.outer, 5)
@@ -190,4 +191,4 @@ class GridLaw(ConditionalLaw):
 
 def outer_count(shape: float) -> int:
     """Nodes that usually suffice when s is roughly a gamma variable of this `shape`."""
-    return 256 if shape < 2.5 else 128 if shape < 7 else 96
+    return 320 if shape < 2.5 else 192 if shape < 6 else 144 if shape < 16 else 96

@@ -13,7 +13,7 @@ from scipy import special
 from coverset.core import laws
 from coverset.core.curve import Curve, Solution
 from coverset.core.guarantee import Guarantee
-from coverset.engines.conditional.averaged import probits
+from coverset.engines.conditional.averaged import require_reachable
 from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.conditional.law import GridLaw, Pivots, Terms, outer_count
 from coverset.engines.conditional.normal_tolerance import tolerance_factor
@@ -177,7 +177,7 @@ class NormalEngine(ConditionalEngine):
         return Student(center, np.sqrt(1 + leverage) * self._sd(rss, df), df)
 
     def tolerance(self, c: Array, content: float, level: float) -> Solution:
-        probits(1 - level, (0,), 1)
+        require_reachable(1 - level)
         center, leverage, rss, df = self._statistics(c)
         half = tolerance_factor(leverage, df, content, level) * self._sd(rss, df)
         ends = np.stack([center - half, center + half], axis=1)[:, None]
@@ -187,7 +187,8 @@ class NormalEngine(ConditionalEngine):
         from coverset.engines.land import land_curve
 
         center, leverage, rss, df = self._statistics(c)
-        return land_curve(center, leverage, rss, df[0], self.problem.spread[:, 0].repeat(len(c)))
+        spread, units = self.problem.spread[:, 0].repeat(len(c)), self.units.repeat(len(c))
+        return land_curve(center, leverage, rss, df[0], spread, units)
 
 
 def _itself(problem: Problem) -> Problem:

@@ -11,8 +11,8 @@ from scipy import special
 
 from coverset.core.curve import Solution
 from coverset.core.laws import Law
-from coverset.engines.conditional.averaged import Averaged, probits
-from coverset.engines.conditional.law import TOLERANCE, Pivots, Resolution
+from coverset.engines.conditional.averaged import Averaged, probits, require_reachable
+from coverset.engines.conditional.law import TABLE_MARGIN, TOLERANCE, Pivots, Resolution
 from coverset.numerics.arrays import Array
 from coverset.numerics.grids import roughness, unit_grid
 from coverset.numerics.roots import crossing, newton
@@ -52,7 +52,7 @@ def pair(lower: Averaged, upper: Averaged, miss: Miss, level: float) -> Solution
         return target - special.ndtri(misses)
 
     scores = crossing(gap, -target, 0.4, 1e-9, limits=(-6.4, 6.4))
-    probits(float(special.ndtr(-np.abs(scores).max())), (0,), 1)
+    require_reachable(special.ndtr(-np.abs(scores).max()))
     return Solution(ends(scores)[:, None], (), error, lower.method, lower.guarantee)
 
 
@@ -115,7 +115,11 @@ def short_of_content(base: Law, content: float) -> Miss:
         moves = slope / needed * width * np.cosh(t) * (t[1] - t[0]) * (needed < s[-1] * half)
         along = np.vecdot(kernel, terms) * moves
         outer = float(roughness(terms) @ np.abs(moves) * 3 / step / len(s))
-        return 1 + along.sum(), outer, max(float(roughness(along)), 100 * np.max(pivots.cdf_error))
+        return (
+            1 + along.sum(),
+            outer,
+            max(float(roughness(along)), TABLE_MARGIN * np.max(pivots.cdf_error)),
+        )
 
     return miss
 
@@ -137,4 +141,4 @@ def _short_at_one_scale(
 
     edges = best + sides * crossing(gap, np.zeros(2), step, 1e-12)
     below = pivots.cdf((low + half - edges)[None, :, None]).probability.ravel()
-    return 1 - below[0] + below[1], 0.0, 100 * np.max(pivots.cdf_error)
+    return 1 - below[0] + below[1], 0.0, TABLE_MARGIN * np.max(pivots.cdf_error)

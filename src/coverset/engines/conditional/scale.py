@@ -23,9 +23,13 @@ class LogScale(Curve):
     method = METHOD
 
     def __init__(self, law: GridLaw, estimate: Callable[[], Array] | None) -> None:
-        assert law.span is not None
         self._law, self._estimate = law, estimate
-        self._high, self._width = law.span[1], law.span[1] - law.span[0]
+
+    def _span(self, index: Array) -> tuple[Array, Array]:
+        """The least log σ on the grids at `index`, and their widths."""
+        assert self._law.span is not None
+        low, high = (end[index] for end in self._law.span)
+        return -high, high - low
 
     def estimate(self) -> Array:
         return self.bounds(0.5, (0,))[:, 0] if self._estimate is None else self._estimate()
@@ -35,14 +39,18 @@ class LogScale(Curve):
 
     def at(self, values: Array) -> tuple[Array, Array]:
         """The distribution function and the density at `values`, shape (N, V)."""
-        positions = (values + self._high) / self._width
-        found = self._refined(np.arange(self._law.size), positions, False, _START)
-        return found[0], found[1] / self._width
+        index = np.arange(self._law.size)
+        least, width = self._span(index)
+        cdf, density = self._refined(index, (values - least) / width, False, _START)
+        return cdf, density / width
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        scores = probits(tail, ends, self._law.size)
-        positions = self._refined(np.arange(self._law.size), scores, True, _START)[0]
-        return positions * self._width - self._high
+        return self.search(np.arange(self._law.size), probits(tail, ends, self._law.size))
+
+    def search(self, index: Array, scores: Array) -> Array:
+        """The values at which the laws at `index` have the normal `scores`."""
+        least, width = self._span(index)
+        return least + width * self._refined(index, scores, True, _START)[0]
 
     def _refined(self, index: Array, given: Array, solve: bool, resolution: Resolution) -> Array:
         """The positions with the normal scores `given`, or the law at the positions `given`."""
