@@ -1,6 +1,6 @@
 """The stopping rule, which decides the guarantee: declared by the user, or safely inferred."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -35,11 +35,21 @@ class Design:
     notes: tuple[str, ...] = ()
     schedule: Array | None = None
     """The inspection times of interval data, if the user gave them."""
+    censoring: str | None = None
+    """The ``censoring=`` under which the kind was read from the data, if it was."""
 
     @property
     def pivotal(self) -> bool:
         """Whether the censoring moves with the data, so that pivots exist."""
         return self.kind in ("complete", "type2")
+
+    def take(self, sample: Sample, index: int) -> "Design":
+        """The design that a single fit would give `sample`, which is number `index` of a batch."""
+        if self.censoring is not None:
+            return design_of(sample, self.censoring)
+        if self.end is None or self.end.ndim < 2:
+            return self
+        return replace(self, end=self.end[index])
 
 
 def design_of(
@@ -51,11 +61,19 @@ def design_of(
     """
     checks.choice(censoring, CENSORING, "censoring")
     if schedule is not None:
-        return Design("interval", True, schedule=np.unique(checks.numbers(schedule, "schedule")))
+        if end is not None or censoring == "type2":
+            other = "end=" if end is not None else "censoring='type2'"
+            raise DataError(f"schedule= declares inspection data, and {other} not: give one.")
+        return _inspected(sample, schedule)
     if end is not None:
         if censoring not in ("auto", "type1"):
             raise DataError(f"end= declares planned end times, and censoring={censoring!r} not.")
         return _planned(sample, end)
+    design = _inferred(sample, censoring)
+    return replace(design, censoring=censoring) if sample.batched else design
+
+
+def _inferred(sample: Sample, censoring: str) -> Design:
     declared = censoring != "auto"
     if sample.complete and censoring in ("auto", "type2"):
         return Design("complete", declared)
@@ -105,6 +123,20 @@ def _planned(sample: Sample, end: Any) -> Design:
     remedy = "it was suspended before its planned end=. Correct it, or use censoring='random'."
     checks.refuse(early, sample.lower, "data", remedy)
     return Design("type1", True, ends)
+
+
+def _inspected(sample: Sample, schedule: Any) -> Design:
+    times = np.unique(checks.numbers(schedule, "schedule"))
+    if not times.size:
+        raise DataError("schedule is empty: give the inspection times.")
+    present = sample.count > 0
+    remedy = "it is an exact value, and schedule= is for rows known only between inspections."
+    checks.refuse(present & sample.observed, sample.lower, "data", remedy)
+    for name, ends in (("lower", sample.lower), ("upper", sample.upper)):
+        nearest = times[np.searchsorted((times[1:] + times[:-1]) / 2, ends)]
+        off = present & np.isfinite(ends) & ~np.isclose(ends, nearest, rtol=1e-12, atol=0)
+        checks.refuse(off, ends, name, "it is not one of the times in schedule=.")
+    return Design("interval", True, schedule=times)
 
 
 def _not_right_censored(sample: Sample, censoring: str, stopped: Array) -> Design:

@@ -60,6 +60,20 @@ class Model(ABC):
         """About how many rows a simulated sample has."""
 
     @property
+    def large(self) -> bool:
+        """Whether simulation would cost much and add little to a corrected signed root."""
+        if self.width <= 250:
+            return False
+        return self.width > 1500 or (
+            not self.planned and self.failures >= 100 * len(self.free.theta.T)
+        )
+
+    @property
+    def uninformed(self) -> bool:
+        """Whether the data are too bare even to show their design, so that nothing is bounded."""
+        return False
+
+    @property
     def planned(self) -> bool:
         """Whether the design is known in full, and `Target.nuisance` spans every null law."""
         return False
@@ -92,6 +106,13 @@ class Model(ABC):
     @abstractmethod
     def standardised(self, t: Array, shift: Array) -> Array:
         """The y of times in the data's own unit, for units with the offsets `shift`."""
+
+    def steps(self, theta: Array) -> Array:
+        """Small changes of each parameter, for central differences."""
+        steps = np.full(theta.shape, 1e-4)
+        if self.ceiling is not None:
+            steps[:, -1] *= np.minimum(theta[:, -1], 1.0)
+        return steps
 
     def starts(self, y: Array, c: Array) -> list[Array]:
         """Points (V, q), of which one gives each of V new values `y` a moderate probability."""
@@ -130,6 +151,14 @@ class Target(ABC):
         For the data, `null` is None and the fit is `PRECISE`. For simulated samples there is one
         value, `null` is the θ (q,) that the data gave for it, and the fit is `ROUGH`.
         """
+
+    def gradient(self, theta: Array, steps: Array) -> Array:
+        """The derivatives of ψ, shape (N, q), by five-point differences."""
+        columns = []
+        for step in steps * np.eye(theta.shape[1])[:, None]:
+            a, b, c, d = (self.value(theta + k * step) for k in (-2, -1, 1, 2))
+            columns.append(a - d + 8 * (c - b))
+        return np.column_stack(columns) / (12 * steps)
 
     def take(self, index: Array) -> Self:
         """Some of the N functions."""

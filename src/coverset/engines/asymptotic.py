@@ -1,0 +1,113 @@
+"""The engine that works from the likelihood: Wald, the likelihood ratio, or its calibration."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coverset.core.curve import Certain, Curve, Gathered, Solution
+from coverset.engines.calibrated import verbs
+from coverset.engines.calibrated.model import Target
+from coverset.engines.calibrated.wrappers import both_ends
+from coverset.engines.engine import Engine, Survivors, by_sample
+from coverset.engines.lifetimes import Lifetimes
+from coverset.engines.log_mean import LogMean
+from coverset.engines.of_scale import MeanOfScale, ScaleMultiple
+from coverset.engines.problem import Problem
+from coverset.engines.targets import Linear, LogScale, Standardised
+from coverset.numerics.arrays import Array
+
+
+class LikelihoodEngine(Engine):
+    """Curves for ``method="wald"`` or ``"likelihood"``, or for one sample ``"auto"``.
+
+    Wald's intervals are symmetric in log σ, in a quantile's y and in the standardised time.
+    """
+
+    def __init__(self, problem: Problem, method: str) -> None:
+        self.problem, self.method = problem, method
+
+    @cached_property
+    def model(self) -> Lifetimes:
+        return Lifetimes(self.problem)
+
+    def _curve(self, target: Target, points: int = 1) -> Curve:
+        return verbs.curve_of(self.model, target, self.method, self.problem.seed, points)
+
+    def _tiled(self, values: Array) -> Array:
+        return by_sample(values, self.problem.size)
+
+    def _gathered(self, parts: list[tuple[Array, Curve]]) -> Curve:
+        """Curves that each answer for the design points that are marked."""
+        if len(parts) == 1:
+            return parts[0][1]
+        return Gathered([(np.flatnonzero(self._tiled(marked)), curve) for marked, curve in parts])
+
+    def _of_scale(self, c: Array) -> list[Array]:
+        """A mark for each design point at which the location is known, so that only σ is left."""
+        return [np.arange(len(c)) == point for point in np.flatnonzero(~c.any(axis=1))]
+
+    @cached_property
+    def _scale(self) -> Curve:
+        if self.problem.known_scale:
+            return Certain(np.zeros(self.problem.size))
+        return self._curve(LogScale(self.model))
+
+    def scale(self) -> Curve:
+        return self._scale
+
+    def linear(self, c: Array, w: Array) -> Curve:
+        free, size = c.any(axis=1), self.problem.size
+        parts = [
+            (at, ScaleMultiple.of(self._scale, w[at].repeat(size), 1)) for at in self._of_scale(c)
+        ]
+        if free.any():
+            target = Linear(self.model, self._tiled(c[free]), self._tiled(w[free]))
+            parts.append((free, self._curve(target, int(free.sum()))))
+        return self._gathered(parts)
+
+    def standardised(self, c: Array, y: Array) -> Curve:
+        free = c.any(axis=1)
+        parts = [
+            (at, ScaleMultiple.of(self._scale, y[:, at][:, 0], -1)) for at in self._of_scale(c)
+        ]
+        if free.any():
+            target = Standardised(self.model, self._tiled(c[free]), y[:, free].ravel())
+            parts.append((free, self._curve(target, int(free.sum()))))
+        return self._gathered(parts)
+
+    def mean(self, c: Array) -> Curve:
+        free, spread = c.any(axis=1), self.problem.spread[:, 0]
+        parts: list[tuple[Array, Curve]] = [
+            (at, MeanOfScale(self._scale, self.problem.family.law, spread))
+            for at in self._of_scale(c)
+        ]
+        if free.any():
+            target = LogMean(self.model, self._tiled(c[free]), spread.repeat(free.sum()))
+            parts.append((free, self._curve(target, int(free.sum()))))
+        return self._gathered(parts)
+
+    def future(self, c: Array, of: int, order: int) -> Curve:
+        problem = self.problem
+        each = (Lifetimes(problem.take(index)) for index in range(problem.size))
+        models = each if problem.sample.batched else [self.model]
+        return verbs.joined(
+            [verbs.future_of(m, c, of, order, self.method, problem.seed) for m in models]
+        )
+
+    def tolerance(self, c: Array, content: float, level: float) -> Solution:
+        law, tail = self.problem.family.law, np.full(len(c), (1 - content) / 2)
+        return both_ends(self.linear(c, law.ppf(tail)), self.linear(c, law.isf(tail)), level)
+
+    def all_of(self, c: Array, of: int, level: float) -> Solution:
+        return both_ends(self.future(c, of, 1), self.future(c, of, of), level)
+
+    def next_failure(self, survivors: Survivors, further: bool) -> Curve:
+        return verbs.next_failure_of(self.model, survivors, further, self.method, self.problem.seed)
+
+    def failures_by(self, survivors: Survivors, horizon: Array) -> Curve:
+        return verbs.failures_by_of(self.model, survivors, horizon, self.method, self.problem.seed)
+
+
+def asymptotic_engine(problem: Problem, method: str) -> Engine:
+    """The large-sample answers of other tools, for ``method="wald"`` or ``"likelihood"``."""
+    return LikelihoodEngine(problem, method)

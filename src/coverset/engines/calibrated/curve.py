@@ -1,0 +1,208 @@
+"""The plausibility curve of one quantity, from calibrated tests on a lattice of values.
+
+A search for a bound descends one fixed binary tree of the lattice, and each node's p-value is held
+between those of its ancestors. So the curve is monotone on each side whatever the simulation's
+noise, intervals nest, and an interval is exactly where the plausibility exceeds α.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from coverset.core.checks import Side
+from coverset.core.curve import ENDS, Curve, Solution
+from coverset.core.guarantee import Guarantee
+from coverset.engines.calibrated.hypotheses import UNBOUNDED, Hypotheses
+from coverset.engines.calibrated.lattice import FARTHEST, FLAT, Flank, flanks
+from coverset.engines.calibrated.pool import Pool, PValue
+from coverset.numerics.arrays import Array
+
+
+class Settings(NamedTuple):
+    samples: int
+    margin: float
+    """Standard errors added to each p-value."""
+    spacing: float
+    """The step in the root between nodes."""
+    lag: int
+    """Nodes by which p-values are moved outward. With 1, interpolation never lowers one."""
+
+
+_SETTINGS = {
+    Guarantee.CONSERVATIVE: Settings(3000, 3.0, 1 / 24, 1),
+    Guarantee.APPROXIMATE: Settings(1200, 1.0, 1 / 5, 0),
+}
+#: One simulation serves the roots up to 3, and one each further band of this width.
+_BAND = 1.5
+#: Where a mixture's laws lie, as shares of the root that it serves, and how many samples each gets.
+_TILTS, _SHARES = np.array([0.0, 0.45, 0.9]), np.array([0.5, 0.3, 0.2])
+Pools = dict[int, Pool]
+
+
+class Tail:
+    """The falling p-values on one side of the estimate. `sign` is that of the root there."""
+
+    def __init__(self, hypotheses: Hypotheses, flank: Flank, sign: int, seed: int) -> None:
+        self.hypotheses, self.flank, self.sign, self.seed = hypotheses, flank, sign, seed
+        self.settings = _SETTINGS[hypotheses.guarantee]
+        least = 1 if hypotheses.regular else 4
+        self.values, self.roots = flank.nodes(self.settings.spacing, least)
+        # The tree splits this measure in halves, so that the usual levels lie near its top.
+        self._measure = np.arctan((self.roots - 2.1) / 0.4) + np.linspace(0, 0.1, len(self.roots))
+        self._found: dict[int, PValue] = {}
+        self._reach = self._atom_nodes() if self.settings.lag else []
+
+    def _atom_nodes(self) -> list[int]:
+        """The nodes at which a likely outcome becomes as extreme as the data."""
+        values = self.values[self.roots < 6]
+        atom = self.hypotheses.atom(values) if len(values) else None
+        if atom is None:
+            return []
+        ahead = self.sign * (atom - self.hypotheses.observed(values)[0]) > -FLAT
+        return [int(node) + 1 for node in np.flatnonzero(ahead[1:] & ~ahead[:-1])]
+
+    def _least(self, root: float) -> float:
+        """The p-value below which values of the nuisance parameter need not be looked at."""
+        return 0.1 * special.ndtr(-(3.0 if root >= UNBOUNDED else min(root, FARTHEST)))
+
+    def _pool(self, root: float, value: float | None, null: Array) -> Pool:
+        """A simulation for roots up to `root`. With a `value`, it includes the null laws there."""
+        hypotheses, flank = self.hypotheses, self.flank
+        places = np.abs(flank.roots - root * _TILTS[:, None]).argmin(axis=1)
+        laws = [(flank.values[place], flank.theta[place]) for place in places]
+        if value is not None:
+            laws = [(value, null)] * 3 if root >= UNBOUNDED else [*laws[:2], (value, null)]
+        least = 0.4 * self._least(root)
+        sweeps = [hypotheses.nuisance(at, theta, least)[0] for at, theta in laws]
+        sweeps = [s if len(s) else theta[None] for s, (_, theta) in zip(sweeps, laws, strict=True)]
+        size = self.settings.samples * hypotheses.effort
+        shares = _SHARES if value is None else np.full(3, 2 / 3)
+        counts = [np.full(len(s), size * w // len(s)) for s, w in zip(sweeps, shares, strict=True)]
+        return Pool(hypotheses, np.vstack(sweeps), np.concatenate(counts).astype(int), self.seed)
+
+    def _tested(self, node: int, pools: Pools) -> PValue:
+        if node not in self._found:
+            value = self.values[node]
+            roots, theta = self.hypotheses.observed(self.values[node : node + 1])
+            root, null = self.sign * roots[0], theta[0]
+            if root <= FLAT:
+                return PValue(0.5 if self.hypotheses.regular else 1.0, 0.0)
+            if self.hypotheses.regular:
+                band = int(max(min(self.roots[node], FARTHEST) / _BAND, 1))
+                if band not in pools:
+                    pools.clear()
+                    pools[band] = self._pool((band + 1) * _BAND, None, null)
+                pool = pools[band]
+            else:
+                pool = self._pool(root, value, null)
+            found = pool.p_value(value, roots[0], null, self._least(root), self.settings.margin)
+            # The floor keeps the estimate, and half the large-sample interval, in every interval.
+            floor = 3 / pool.size if root >= UNBOUNDED else special.ndtr(-2 * root)
+            self._found[node] = PValue(max(found.value, floor), found.error)
+        return self._found[node]
+
+    def _p_value(self, node: int, pools: Pools) -> PValue:
+        node = max(node - self.settings.lag, 0)
+        return max(self._tested(at, pools) for at in {node, *self._reach} if at >= node)
+
+    def _descend(
+        self, outward: Callable[[int, float], bool], pools: Pools
+    ) -> Iterator[tuple[int, PValue, PValue]]:
+        """Narrow down on a cell: its inner node, and the p-values at its two ends.
+
+        `outward` tells from a node and its p-value whether the search goes on beyond that node.
+        """
+        inner, outer = -1, len(self.values)
+        high, low = PValue(1.0, 0.0), PValue(0.0, 0.0)
+        while outer - inner > 1:
+            ends = self._measure[[max(inner, 0), min(outer, len(self.values) - 1)]]
+            node = min(max(int(np.searchsorted(self._measure, ends.mean())), inner + 1), outer - 1)
+            found = self._p_value(node, pools)
+            found = found._replace(value=min(max(found.value, low.value), high.value))
+            if outward(node, found.value):
+                inner, high = node, found
+            else:
+                outer, low = node, found
+            yield inner, high, low
+
+    def bound(self, tail: float) -> tuple[float, float]:
+        """Where the p-value falls to `tail`, and the simulation error of the p-value there."""
+        *_, (inner, high, low) = self._descend(lambda _, found: found > tail, {})
+        if inner < 0 or inner == len(self.values) - 1:
+            return (self.values[0] if inner < 0 else -self.sign * np.inf), max(
+                high.error, low.error
+            )
+        scores = _score(np.array([high.value, tail, low.value]))
+        share = (scores[0] - scores[1]) / max(scores[0] - scores[2], 1e-300)
+        first, second = self.values[inner : inner + 2]
+        return first + share * (second - first), max(high.error, low.error)
+
+    def narrowing(self, value: float, pools: Pools) -> Iterator[tuple[float, float]]:
+        """Ever closer lower and upper limits on the p-value of `value`. The last two are equal."""
+        distance, places = -self.sign * value, -self.sign * self.values
+        if distance <= places[0]:
+            yield 1.0, 1.0
+            return
+        for cell in self._descend(lambda node, _: places[node] < distance, pools):
+            inner, high, low = cell
+            yield low.value, high.value
+        if inner == len(places) - 1:
+            yield high.value, high.value
+            return
+        scores = _score(np.array([high.value, low.value]))
+        found = float(special.ndtr(np.interp(distance, places[inner : inner + 2], scores)))
+        yield found, found
+
+
+def _score(p: Array) -> Array:
+    return np.clip(special.ndtri(p), -37.0, 8.0)
+
+
+class Calibrated(Curve):
+    """The curve of one quantity. Beyond the estimate a one-sided plausibility is 1."""
+
+    def __init__(self, hypotheses: Hypotheses, seed: int) -> None:
+        self.hypotheses, self.seed, self.guarantee = hypotheses, seed, hypotheses.guarantee
+        self.method = f"likelihood ratio calibrated by simulation; {hypotheses.basis}"
+
+    @cached_property
+    def sides(self) -> list[Tail | None]:
+        """The lower and the upper tail. One that the data cannot bound at any level is None."""
+        each = zip(flanks(self.hypotheses), (1, -1), strict=True)
+        return [flank and Tail(self.hypotheses, flank, sign, self.seed) for flank, sign in each]
+
+    def estimate(self) -> Array:
+        return np.array([self.hypotheses.estimate])
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        found = np.ones((2, *values.shape))
+        for end, tail in enumerate(self.sides):
+            pools: Pools = {}
+            for index in np.argsort(values[0]) if tail else ():
+                assert tail is not None
+                *_, (found[end, 0, index], _) = tail.narrowing(values[0, index], pools)
+        return found[0], found[1]
+
+    def _tails_anywhere(self, values: Array) -> tuple[Array, Array]:
+        return self.tails(values)
+
+    def _ends(self, tail: float, ends: tuple[int, ...]) -> Array:
+        """The bounds and their simulation errors, shape (2, len(ends))."""
+        sides = [(self.sides[end], (2 * end - 1) * np.inf) for end in ends]
+        return np.array([side.bound(tail) if side else (far, 0.0) for side, far in sides]).T
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        return self._ends(tail, ends)[:1]
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        bounds, errors = self._ends(alpha / len(ENDS[side]), ENDS[side])
+        notes = open_notes(bounds, self.hypotheses.why_open)
+        return Solution(self.pieces(bounds[None], side), notes, float(np.linalg.norm(errors)))
+
+
+def open_notes(bounds: Array, reason: str) -> tuple[str, ...]:
+    """The note for `bounds` that were asked for and are infinite."""
+    return (f"An end is open: {reason}",) if np.isinf(bounds).any() else ()

@@ -1,0 +1,152 @@
+"""Large-sample curves: Wald's, and the signed root against the normal law, corrected or not."""
+
+from typing import Protocol
+
+import numpy as np
+from scipy import special
+
+from coverset.core.checks import Side
+from coverset.core.curve import ENDS, Curve, Solution
+from coverset.core.guarantee import Guarantee
+from coverset.engines.calibrated.curve import open_notes
+from coverset.engines.calibrated.lattice import FLAT
+from coverset.engines.calibrated.profile import Profile
+from coverset.numerics.arrays import Array
+from coverset.numerics.roots import crossing
+
+
+class Rooted(Protocol):
+    """N quantities with a signed root, as a `Profile` has."""
+
+    @property
+    def estimate(self) -> Array: ...
+    @property
+    def centre(self) -> Array: ...
+    @property
+    def unit(self) -> Array: ...
+    @property
+    def limits(self) -> tuple[float, float]: ...
+
+    def roots(self, values: Array, index: Array) -> tuple[Array, Array]: ...
+
+
+class _Approximate(Curve):
+    guarantee = Guarantee.APPROXIMATE
+    why_open: str
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        bounds = self.bounds(alpha / len(ENDS[side]), ENDS[side])
+        return Solution(self.pieces(bounds, side), open_notes(bounds, self.why_open))
+
+
+class Wald(_Approximate):
+    """The estimate, give or take standard errors from the observed information."""
+
+    method = "Wald, which is right only in large samples"
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.why_open = profile, profile.model.why_open
+
+    def estimate(self) -> Array:
+        return self.profile.estimate
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        error = self.profile.error[:, None]
+        score = (values - self.profile.centre[:, None]) / error
+        return np.maximum(special.ndtr([score, -score]), np.isinf(error))  # type: ignore[return-value]
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        error, signs = self.profile.error[:, None], 2.0 * np.array(ends) - 1
+        reach = np.where(np.isinf(error), np.inf, -special.ndtri(tail) * self.profile.unit[:, None])
+        return self.profile.centre[:, None] + signs * reach
+
+
+class SignedRoot(_Approximate):
+    """The signed root as a normal score. `shift` holds (roots, what to add to each)."""
+
+    def __init__(
+        self, rooted: Rooted, method: str, why_open: str, shift: tuple[Array, Array] | None = None
+    ) -> None:
+        self.rooted, self.method, self.why_open, self.shift = rooted, method, why_open, shift
+
+    def estimate(self) -> Array:
+        return self.rooted.estimate
+
+    def _scores(self, values: Array) -> Array:
+        index = np.arange(len(values)).repeat(values.shape[1])
+        roots = self.rooted.roots(values.ravel(), index)[0].reshape(values.shape)
+        return roots if self.shift is None else roots + np.interp(roots, *self.shift)
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        scores = self._scores(values)
+        return special.ndtr(-scores), special.ndtr(scores)
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        rooted = self.rooted
+        # The nudge sends a bound at the level 1/2 to the edge of a flat top.
+        wanted = (special.ndtri(tail) - FLAT * (tail == 0.5)) * (2.0 * np.array(ends) - 1)
+        unit = rooted.unit[:, None]
+        start = np.clip(rooted.centre[:, None] - wanted * unit, *rooted.limits)
+        return crossing(
+            lambda values: wanted - self._scores(values),
+            start,
+            0.3 * unit,
+            1e-9 * unit,
+            rooted.limits,
+        )
+
+
+def correction(profile: Profile) -> tuple[Array, Array] | None:
+    """The step from the signed root r to r* = r + log(u/r)/r, two standard errors to each side.
+
+    The u is Skovgaard's, with Severini's empirical covariances of the units' scores, and so needs
+    nothing from the design. It removes the bias of r, which is of order p/√failures.
+    """
+    model, free = profile.model, profile.model.free
+    at_estimate = _scores(profile, free.theta[0]) if np.isfinite(profile.error[0]) else None
+    if at_estimate is None:
+        return None
+    terms, scores, weight = at_estimate
+    values = np.clip(profile.centre + profile.unit * np.array([2.0, -2.0]), *profile.limits)
+    roots, nulls = profile.roots(values, np.zeros(2, dtype=int))
+    weighted, shifts = scores * weight, []
+    fixed = 0.5 * np.linalg.slogdet(free.information[0])[1]
+    fixed -= np.linalg.slogdet(weighted @ scores.T)[1]
+    for root, null in zip(roots, nulls, strict=True):
+        null_terms, null_scores, _ = _scores(profile, null) or at_estimate
+        normal, across = _across(profile, null)
+        mixed = weighted @ null_scores.T
+        along = normal @ np.linalg.lstsq(mixed, weighted @ (terms - null_terms))[0]
+        with np.errstate(all="ignore"):
+            ratio = np.log(along / root) + np.linalg.slogdet(mixed)[1] + fixed - 0.5 * across
+            shifts.append(ratio / root)
+    sound = np.isfinite(shifts).all() and abs(shifts[1] - shifts[0]) < 1
+    return (roots, np.array(shifts)) if sound else None
+
+
+def _scores(profile: Profile, theta: Array) -> tuple[Array, Array, Array] | None:
+    """Each row's log-likelihood (R,), its derivatives (q, R), and the rows' weights."""
+    model, steps = profile.model, profile.model.steps(theta[None])[0]
+    with np.errstate(all="ignore"):
+        middle = model.terms(theta[None])
+        pairs = [model.terms(theta + np.outer([1, -1], step)) for step in np.diag(steps)]
+    if middle is None:
+        return None
+    scores = np.array([pair[0][0] - pair[0][1] for pair in pairs if pair]) / (2 * steps[:, None])
+    return middle[0][0], scores, middle[1]
+
+
+def _across(profile: Profile, null: Array) -> tuple[Array, float]:
+    """The unit normal of the hypothesis at `null`, and the log information within it."""
+    model, target, size = profile.model, profile.target, len(null)
+    steps = model.steps(null[None])[0]
+    points = null + np.vstack([np.zeros(size), np.diag(steps), -np.diag(steps)])
+    with np.errstate(all="ignore"):
+        slopes = target.gradient(points, model.steps(points))
+        _, gradient, information = model.likelihood(null[None])
+    bend = (slopes[1 : size + 1] - slopes[size + 1 :]) / (2 * steps[:, None])
+    length = np.linalg.norm(slopes[0])
+    normal = slopes[0] / length
+    lagrangian = information[0] + (gradient[0] @ normal / length) * bend
+    bordered = np.block([[lagrangian, normal[:, None]], [normal, 0.0]])
+    return normal, np.linalg.slogdet(bordered)[1]

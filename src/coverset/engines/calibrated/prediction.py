@@ -1,0 +1,139 @@
+"""Prediction as a test: could the data and a given outcome come from the same parameters?
+
+The outcome adds −ζ²/2 to the log-likelihood, where ζ is its normal score. The root of the drop in
+the maximum is calibrated like any other, with the outcome simulated beside the data.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from coverset.engines.calibrated.events import Event
+from coverset.engines.calibrated.hypotheses import signed_root
+from coverset.engines.calibrated.lattice import FLAT
+from coverset.engines.calibrated.model import ROUGH, Likelihood, Model
+from coverset.engines.calibrated.profile import ModelHypotheses, Samples
+from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.ascent import ascend, solved
+from coverset.numerics.roots import crossing
+
+#: Simulated outcomes have normal scores this many times too wide, so that both tails are full.
+_WIDER = 2.0
+
+
+class _Joined(NamedTuple):
+    """Samples, each with one outcome."""
+
+    model: Model
+    event: Event
+    likelihood: Likelihood
+    outcome: Array
+
+    def take(self, index: Array) -> "_Joined":
+        return self._replace(likelihood=self.likelihood.take(index), outcome=self.outcome[index])
+
+    def score_slopes(self, theta: Array) -> tuple[Array, Array, Array]:
+        """The score, its gradient, and its curvature as a function of one linear index."""
+        score, steps = self.event.score(theta, self.outcome), self.model.steps(theta)
+        up, down = (
+            np.column_stack([self.event.score(theta + sign * step, self.outcome) for step in moves])
+            for sign, moves in ((k, steps * np.eye(theta.shape[1])[:, None]) for k in (1, -1))
+        )
+        bend = (up + down - 2 * score[:, None]).sum(axis=1) / (0.25 * (up - down) ** 2).sum(axis=1)
+        return score, (up - down) / (2 * steps), np.nan_to_num(bend)
+
+    def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
+        value, gradient, information = self.likelihood(theta)
+        score, slope, bend = self.score_slopes(theta)
+        stiffness = np.clip(1 + score * bend, 0.25, 4.0)[:, None, None]
+        information = information + stiffness * slope[:, :, None] * slope[:, None]
+        return value - 0.5 * score**2, gradient - score[:, None] * slope, information
+
+    def best(self, starts: list[Array], tolerance: float) -> tuple[Array, Array]:
+        """The joint maximum, from the best of several `starts`."""
+        with np.errstate(all="ignore"):
+            heights = [
+                self.likelihood(theta)[0] - 0.5 * self.event.score(theta, self.outcome) ** 2
+                for theta in starts
+            ]
+        chosen = np.fmax(heights, -np.inf).argmax(axis=0)
+        start = np.stack(starts)[chosen, np.arange(len(chosen))]
+        strict = tolerance < ROUGH
+        found = ascend(
+            _Joined.__call__, self, start, tolerance, ceiling=self.model.ceiling, strict=strict
+        )
+        return found[0], found[1]
+
+
+class Forecast:
+    """The signed root for one event. It has the members of a `Profile` with one quantity."""
+
+    def __init__(self, model: Model, event: Event) -> None:
+        self.model, self.event, self.limits = model, event, event.limits
+        free, scores = model.free, np.array([-1.0, 0.0, 1.0])
+        start = np.full(3, event.anchor)
+        low, middle, high = np.clip(
+            crossing(lambda y: event.score(free.theta, y) - scores, start, 1.0, 1e-12, self.limits),
+            *self.limits,
+        )
+        with np.errstate(all="ignore"):
+            near = _Joined(model, event, model.likelihood, np.array([middle]))
+            slope = near.score_slopes(free.theta)[1]
+            doubt = np.vecdot(slope, solved(free.information, slope))[0]
+        self.peaked = bool(doubt < 1e8 and free.value[0] < np.inf and model.failures > 0)
+        self.estimate = self.centre = np.array([middle])
+        self.unit = np.array([0.5 * (high - low) * np.sqrt(1 + doubt) if self.peaked else 1.0])
+        if not self.peaked:
+            ends = np.clip(event.anchor + np.array([-20.0, 1e3]), *self.limits)
+            below, above = self.roots(ends)[0]
+            if (below > FLAT and above > -FLAT) or (above < -FLAT and below < FLAT):
+                self.estimate = np.array([np.inf if below > FLAT else -np.inf])
+                self.centre = np.array([event.anchor])
+
+    def roots(self, values: Array, index: Array | None = None) -> tuple[Array, Array]:
+        """The signed roots at the outcomes `values`, and the best θ with each."""
+        model, event, found = self.model, self.event, []
+        values = np.clip(values, *self.limits)
+        for part in blocks(len(values), model.length + event.length, 1 << 17):
+            joined = _Joined(model, event, model.likelihood, values[part])
+            theta, value = joined.best(event.starts(values[part]), 1e-12)
+            with np.errstate(all="ignore"):
+                excess = -event.score(model.free.theta, values[part])
+            found.append((signed_root(model.free.value, value, excess), theta))
+        roots, theta = zip(*found, strict=True)
+        return np.concatenate(roots), np.concatenate(theta)
+
+
+class Predicted(ModelHypotheses):
+    """The hypotheses on one outcome."""
+
+    effort = 2.0
+    basis = "the parameters are estimated with each tested outcome included"
+
+    def __init__(self, forecast: Forecast) -> None:
+        super().__init__(forecast.model)
+        self.forecast, self.event, self.limits = forecast, forecast.event.thinned(), forecast.limits
+        self.estimate, self.centre = forecast.estimate[0], forecast.centre[0]
+        self.unit, self.width = forecast.unit[0], self.width + self.event.length
+        self.regular &= forecast.peaked
+
+    def observed(self, values: Array) -> tuple[Array, Array]:
+        return self.forecast.roots(values)
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Samples:
+        likelihood, size = self.model.simulate(theta, rng), len(theta)
+        scores = _WIDER * special.ndtri((rng.permutation(size) + 0.5) / size)
+        return Samples(likelihood, self.model.fit(likelihood, theta), scores)
+
+    def log_bias(self, samples: Samples) -> Array:
+        return 0.5 * samples.extra**2 * (1 - _WIDER**-2) - np.log(_WIDER)
+
+    def roots(self, samples: Samples, value: float, null: Array) -> Array:
+        likelihood, free, scores = samples
+        with np.errstate(all="ignore"):
+            outcome = self.event.draw(null, scores, value, self.unit)
+            excess = -self.event.score(free.theta, outcome)
+        starts = [free.theta, np.broadcast_to(null, free.theta.shape)]
+        joint = _Joined(self.model, self.event, likelihood, outcome).best(starts, ROUGH)[1]
+        return signed_root(free.value, joint, excess)

@@ -1,0 +1,104 @@
+"""The curves of a `Model` under ``method="auto"``, ``"wald"`` or ``"likelihood"``."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from coverset.core.curve import Certain, Converted, Curve, Gathered
+from coverset.core.transform import EXP, Transform
+from coverset.engines.calibrated.curve import Calibrated
+from coverset.engines.calibrated.events import Event, FailureCount, NextFailure, OrderStatistic
+from coverset.engines.calibrated.large import SignedRoot, Wald, correction
+from coverset.engines.calibrated.model import Model, Target
+from coverset.engines.calibrated.prediction import Forecast, Predicted
+from coverset.engines.calibrated.profile import Functional, Profile
+from coverset.engines.calibrated.wrappers import Open, Whole
+from coverset.engines.engine import Survivors
+from coverset.numerics.arrays import Array
+
+_PLAIN = "likelihood ratio against chi-square, which is right only in large samples"
+_CORRECTED = (
+    "likelihood ratio with a higher-order correction (r*); the sample is too large to simulate"
+)
+_NO_ESTIMATE = "The likelihood has no single peak, so the estimate is one of many that fit as well."
+
+
+def joined(curves: Sequence[Curve]) -> Curve:
+    """Curves of equal size as one, in their order."""
+    if len(curves) == 1:
+        return curves[0]
+    places = np.arange(len(curves) * len(curves[0].estimate())).reshape(len(curves), -1)
+    return Gathered(list(zip(places, curves, strict=True)))
+
+
+def curve_of(model: Model, target: Target, method: str, seed: int, points: int = 1) -> Curve:
+    """The curve of `points` functions in each sample. A batch needs a large-sample `method`."""
+    if method != "auto":
+        profile = Profile(model, target, np.arange(len(model.free.value)).repeat(points))
+        curve = Wald(profile) if method == "wald" else SignedRoot(profile, _PLAIN, model.why_open)
+        return _noted(curve, profile)
+    each = (target.take(np.array([point])) for point in range(points))
+    profiles = [Profile(model, one, np.zeros(1, dtype=int)) for one in each]
+    return joined([_noted(_calibrated(profile, seed), profile) for profile in profiles])
+
+
+def _calibrated(profile: Profile, seed: int) -> Curve:
+    model = profile.model
+    if model.uninformed:
+        return Open(profile.estimate, model.why_open)
+    if not model.large:
+        return Calibrated(Functional(profile), seed)
+    shift = correction(profile)
+    return SignedRoot(profile, _PLAIN if shift is None else _CORRECTED, model.why_open, shift)
+
+
+def _noted(curve: Curve, profile: Profile) -> Curve:
+    vague = np.isinf(profile.error) & np.isfinite(profile.estimate)
+    if (vague & (profile.model.free.value[profile.owner] < np.inf)).any():
+        curve.notes = (_NO_ESTIMATE,)
+    return curve
+
+
+def _prediction(model: Model, event: Event, method: str, seed: int) -> Curve:
+    forecast = Forecast(model, event)
+    if method != "auto" or model.large:
+        return SignedRoot(forecast, _PLAIN, model.why_open)
+    if model.uninformed:
+        return Open(forecast.estimate, model.why_open)
+    return Calibrated(Predicted(forecast), seed)
+
+
+def future_of(model: Model, c: Array, of: int, order: int, method: str, seed: int) -> Curve:
+    """The y of the `order`-th smallest of `of` new units, at each design row of `c`."""
+    events = [OrderStatistic(model, row[None], of, order) for row in c]
+    return joined([_prediction(model, event, method, seed) for event in events])
+
+
+def next_failure_of(
+    model: Model, survivors: Survivors, further: bool, method: str, seed: int
+) -> Curve:
+    """The least age at which a survivor fails, or with `further` the least further time."""
+    age = survivors.age
+    origin = 0.0 if further else float(age.min())
+    clocks = age if further else np.full(len(age), origin)
+    event = NextFailure(model, survivors, clocks, float(np.abs(age).max()) or 1.0)
+    wait = Converted(_prediction(model, event, method, seed), Transform(EXP))
+    return Converted(wait, Transform(shift=origin))
+
+
+def failures_by_of(
+    model: Model, survivors: Survivors, horizon: Array, method: str, seed: int
+) -> Curve:
+    """How many survivors fail by the ages in each row of `horizon`."""
+    curves: list[Curve] = []
+    for ages in horizon:
+        event = FailureCount(model, survivors, ages)
+        if not event.most:
+            curves.append(Whole(Certain(np.zeros(1)), 0.0, 0.0))
+            continue
+        with np.errstate(all="ignore"):
+            median = event.thinned().draw(model.free.theta[0], np.zeros(1), 0.0, 1.0)[0]
+        curves.append(Whole(_prediction(model, event, method, seed), float(median), event.most))
+    curve = joined(curves)
+    curve.range = (0.0, max(one.range[1] for one in curves))
+    return curve

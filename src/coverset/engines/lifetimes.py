@@ -1,0 +1,156 @@
+"""A location-scale problem as a model for the likelihood methods."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coverset.engines.calibrated.model import ROUGH, Fitted, Likelihood, Model
+from coverset.engines.likelihood import STEEPEST, climb, maximum
+from coverset.engines.problem import Problem
+from coverset.engines.resample import Simulator
+from coverset.engines.screen import Screen
+from coverset.engines.surface import Surface
+from coverset.numerics.arrays import Array
+
+#: Where the design is only estimated, its censoring times are simulated as this many.
+_DETAIL = 12
+#: A planned design is simulated in full up to this many rows a sample.
+_WIDEST = 700
+_BASES = {
+    "random": "the failed units' censoring times are unknown, and were estimated",
+    "interval": "inspection data, simulated on their schedule at the estimated nuisance parameter",
+}
+
+
+class Lifetimes(Model):
+    """The parameters are θ = (a, s) = (β/σ, 1/σ), or a alone where σ is known."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.law = problem, problem.family.law
+        self.ceiling = None if problem.known_scale else STEEPEST
+        self.maximum = found = maximum(problem)
+        self.free = Fitted(
+            found.a if problem.known_scale else found.theta, found.value, found.information
+        )
+        self.length = sum(len(block.x) for block in problem.rows.blocks)
+        self.likelihood = self.surface = Surface.of(self.law, problem.rows, problem.known_scale)
+
+    def split(self, theta: Array) -> tuple[Array, Array]:
+        """a and s."""
+        return (theta, np.ones(1)) if self.ceiling is None else (theta[:, :-1], theta[:, -1])
+
+    @cached_property
+    def last(self) -> float:
+        """The y of the last suspension, or else of the lowest limit: where the data give out."""
+        rows = self.problem.rows
+        if rows.suspended:
+            return float(rows.suspended.y.max())
+        return float(rows.below.y.min()) if rows.below else 0.0
+
+    @cached_property
+    def _units(self) -> list[Array]:
+        """The observed, suspended, below-limit and interval units of each sample."""
+        none = np.zeros(self.problem.size)
+        return [none if block is None else block.weight.sum(axis=1) for block in self.problem.rows]
+
+    @cached_property
+    def failures(self) -> float:
+        return float((sum(self._units) - np.maximum(*self._units[1:3])).min())
+
+    @cached_property
+    def _whole(self) -> Simulator | None:
+        """The design in full, if it is known and a supremum over one nuisance parameter suffices."""
+        known = self.problem.design.kind in ("type1", "limit") and self.free.theta.shape[1] <= 2
+        if not known or max(self.failures, self.length) > _WIDEST:
+            return None
+        simulator = Simulator.of(self.problem)
+        return simulator if simulator.width(self.maximum.theta[0]) <= _WIDEST else None
+
+    @property
+    def planned(self) -> bool:
+        return self._whole is not None
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        return self._whole or Simulator.of(self.problem, _DETAIL)
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(self.problem, self.simulator)
+
+    @cached_property
+    def width(self) -> int:
+        observed = int(self._units[0][0])
+        return observed if observed > 2000 else self.simulator.width(self.maximum.theta[0])
+
+    @property
+    def uninformed(self) -> bool:
+        one_interval = self.problem.rows.bracketed is not None and not self.maximum.attained[0]
+        sample = self.problem.sample
+        alike = one_interval and self._units[3][0] == sum(self._units)[0]  # type: ignore[index]
+        return bool(
+            alike
+            and np.ptp(sample.upper[sample.count > 0]) == 0
+            and self.problem.design.schedule is None
+        )
+
+    @property
+    def basis(self) -> str:
+        kind, size = self.problem.design.kind, self.free.theta.shape[1]
+        if self.planned:
+            worst = "the worst case over the nuisance parameter, and " * (size > 1)
+            return f"{worst}the safe end of the simulation error"
+        if kind in ("type1", "limit") and size <= 2:
+            return "too many distinct planned times to simulate in full, so they were grouped"
+        return _BASES.get(kind, super().basis)
+
+    @property
+    def why_open(self) -> str:
+        family, failures = self.problem.family, self.failures
+        remedy = f" If the {family.scale} is known, declare it with fixed=." * (
+            self.ceiling is not None
+        )
+        if self._units[2].min() == sum(self._units).max():  # type: ignore[union-attr]
+            return f"every value is below a limit, so the model is not identified.{remedy}"
+        if not failures:
+            return f"no unit has failed, and the data cannot show how long one could last.{remedy}"
+        if failures == 1 == self._units[0].min():
+            return f"one failure is too few to bound it.{remedy}"
+        if not self.maximum.attained.all():
+            return f"the model is not identified by these data.{remedy}"
+        return f"{failures:,.0f} failures are too few to bound it at this level.{remedy}"
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Surface:
+        full = np.column_stack([theta, np.ones(len(theta))]) if self.ceiling is None else theta
+        return Surface.of(self.law, self.simulator.draw(full, rng), self.problem.known_scale)
+
+    def fit(self, likelihood: Likelihood, start: Array) -> Fitted:
+        assert isinstance(likelihood, Surface)
+        return Fitted(*climb(likelihood, start, ROUGH, strict=False))
+
+    def _residuals(self, theta: Array, y: Array, c: Array) -> Array:
+        a, s = self.split(theta)
+        return s[:, None] * y - a @ c.T
+
+    def logsf(self, theta: Array, y: Array, c: Array) -> Array:
+        return self.law.logsf(self._residuals(theta, y, c))
+
+    def logcdf(self, theta: Array, y: Array, c: Array) -> Array:
+        return self.law.logcdf(self._residuals(theta, y, c))
+
+    def standardised(self, t: Array, shift: Array) -> Array:
+        return (self.problem.family.working(t) - shift) / self.problem.spread.item()
+
+    def starts(self, y: Array, c: Array) -> list[Array]:
+        (theta,) = super().starts(y, c)
+        if self.ceiling is not None:
+            reach = np.abs(self._residuals(theta, y[:, None], c)) + np.abs(theta).max()
+            return [theta, theta * np.minimum(3 / reach, 0.5)]
+        return [theta, theta + self._residuals(theta, y[:, None], c) * c / max(c[0] @ c[0], 1e-300)]
+
+    def terms(self, points: Array) -> tuple[Array, Array]:
+        return self.surface.terms(points)
+
+    def blank(self, likelihood: Likelihood) -> Array | None:
+        assert isinstance(likelihood, Surface)
+        return None if self.surface.failures[0] else likelihood.failures == 0

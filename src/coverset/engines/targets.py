@@ -1,0 +1,209 @@
+"""The real quantities of a location-scale model, and fits that hold one of them fixed.
+
+In θ = (a, s) = (β/σ, 1/σ), a value of σ, of a quantile or of a survival probability is a plane. A
+value of the mean of a log family is a curved surface.
+"""
+
+from abc import abstractmethod
+from copy import copy
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coverset.engines.calibrated.hypotheses import signed_root
+from coverset.engines.calibrated.model import PRECISE, ROUGH, Fitted, Likelihood, Target
+from coverset.engines.lifetimes import Lifetimes
+from coverset.numerics.arrays import Array
+from coverset.numerics.ascent import ascend, solved
+
+
+class Plane(NamedTuple):
+    """Likelihoods at ``θ = origin + basis @ u``, with `origin` (N, q) and `basis` (N, q, k)."""
+
+    likelihood: Likelihood
+    origin: Array
+    basis: Array
+
+    def take(self, index: Array) -> "Plane":
+        return Plane(self.likelihood.take(index), some(self.origin, index), some(self.basis, index))
+
+    def point(self, u: Array) -> Array:
+        if len(self.basis) == 1:
+            return (self.basis[0] @ u.T + self.origin.T).T
+        return self.origin + (self.basis @ u[:, :, None])[:, :, 0]
+
+    def along(self, gradient: Array, information: Array) -> tuple[Array, Array]:
+        """A gradient and an information matrix in θ, turned into those in u."""
+        basis = self.basis
+        if len(basis) > 1:
+            return (gradient[:, None] @ basis)[:, 0], basis.mT @ information @ basis
+        size, free = basis.shape[1:]
+        half = (basis[0].T @ information.T.reshape(size, -1)).reshape(free, size, len(information))
+        return (basis[0].T @ gradient.T).T, (basis[0].T @ half).T
+
+    def __call__(self, u: Array) -> tuple[Array, Array, Array]:
+        value, gradient, information = self.likelihood(self.point(u))
+        return value, *self.along(gradient, information)
+
+    def nearest(self, free: Fitted) -> Array:
+        """The best u for the quadratic approximation at the `free` fit."""
+        pull = (free.information * (free.theta - self.origin)[:, None]).sum(axis=2)
+        gradient, information = self.along(pull, free.information)
+        return solved(information, gradient)
+
+
+def some(values: Array, index: Array) -> Array:
+    """Some rows of an array, unless its one row serves for all."""
+    return values if len(values) == 1 else values[index]
+
+
+class Constrained(Target):
+    """What the quantities of `Lifetimes` have in common. `c` and `level` have 1 or N rows."""
+
+    def __init__(self, model: Lifetimes, c: Array, level: Array) -> None:
+        self.model, self.level = model, level
+        self.c = c[:1] if (c == c[0]).all() else c
+
+    def take(self, index: Array) -> Self:
+        fewer = copy(self)
+        fewer.c, fewer.level = some(self.c, index), some(self.level, index)
+        return fewer
+
+    def parts(self, theta: Array) -> tuple[Array, Array]:
+        """``c @ a`` and s."""
+        a, s = self.model.split(theta)
+        return (a * self.c).sum(axis=1), s
+
+    def frame(self) -> tuple[Array, Array]:
+        """A vector with ``c @ a = 1``, (N, p), and a basis of ``c @ a = 0``, (N, p, p − 1)."""
+        c = self.c
+        across = (
+            np.linalg.svd(c[:, :, None])[0][:, :, 1:]
+            if c.shape[1] > 1
+            else np.empty((len(c), 1, 0))
+        )
+        return c / (c * c).sum(axis=1, keepdims=True), across
+
+    @abstractmethod
+    def curve(self, value: float, null: Array, moves: Array) -> Array:
+        """With one nuisance parameter: the θ with ψ = `value` that lie `moves` away from `null`."""
+
+    def nuisance(self, value: float, null: Array, least: float) -> tuple[Array, Array]:
+        if len(null) == 1:
+            return super().nuisance(value, null, least)
+        return self.model.screen.sweep(lambda moves: self.curve(value, null, moves), least)
+
+    def atom(self, values: Array) -> Array | None:
+        blank = self.model.screen.blank
+        if blank is None:
+            return None
+        likelihood, free = blank
+        with np.errstate(all="ignore"):
+            excess = self.value(free.theta) - values
+        return signed_root(free.value, self.refit(likelihood, values, free, None)[1], excess)
+
+
+class _Flat(Constrained):
+    """A quantity whose values are planes. If `_keeps_s`, the last coordinate of u is s."""
+
+    _keeps_s = True
+
+    @abstractmethod
+    def _plane(self, values: Array) -> tuple[Array, Array]:
+        """The origin and the basis. The columns of the basis are orthogonal."""
+
+    def refit(
+        self, likelihood: Likelihood, values: Array, free: Fitted, null: Array | None
+    ) -> tuple[Array, Array]:
+        plane = Plane(likelihood, *self._plane(values))
+        size = max(len(values), len(free.value))
+        ceiling = self.model.ceiling if self._keeps_s else None
+        with np.errstate(all="ignore"):
+            start = np.array(
+                np.broadcast_to(plane.nearest(free), (size, plane.basis.shape[2])), order="F"
+            )
+            plain = np.zeros(start.shape[1]) if null is None else self._coordinates(plane, null)
+            peaked = (np.abs(free.value) > 10 * ROUGH) & (free.value < np.inf)
+            start[~(peaked & (np.abs(start) < 1e6).all(axis=1))] = plain
+            if ceiling is not None:
+                least = plain[-1] or 0.1 / np.abs(plane.basis[:, :, -1]).sum(axis=1)
+                start[:, -1] = np.where(start[:, -1] > 0, start[:, -1], least)
+        u, value, _ = ascend(
+            Plane.__call__,
+            plane,
+            start,
+            PRECISE if null is None else ROUGH,
+            concave=self.model.law.log_concave,
+            ceiling=ceiling,
+            strict=null is None,
+        )
+        return plane.point(u), value
+
+    @staticmethod
+    def _coordinates(plane: Plane, theta: Array) -> Array:
+        basis = plane.basis[0]
+        return (theta - plane.origin[0]) @ basis / (basis * basis).sum(axis=0)
+
+    def curve(self, value: float, null: Array, moves: Array) -> Array:
+        plane = Plane(self.model.likelihood, *self._plane(np.array([value])))
+        u = self._coordinates(plane, null)
+        if self._keeps_s and self.model.ceiling is not None:
+            return plane.point((u if self.model.failures else 1.0) * np.exp(moves)[:, None])
+        return plane.point(u + moves[:, None])
+
+
+class LogScale(_Flat):
+    """log σ."""
+
+    _keeps_s = False
+    limits = (-15.0, 25.0)
+
+    def __init__(self, model: Lifetimes) -> None:
+        super().__init__(model, np.zeros((1, model.problem.p)), np.zeros(1))
+
+    def value(self, theta: Array) -> Array:
+        return -np.log(theta[:, -1])
+
+    def _plane(self, values: Array) -> tuple[Array, Array]:
+        axes = np.eye(self.c.shape[1] + 1)
+        return np.exp(-values)[:, None] * axes[-1], axes[None, :, :-1]
+
+
+class _Pencil(_Flat):
+    def _through(self, y: Array, w: Array) -> tuple[Array, Array]:
+        """The plane ``c @ β + wσ = y``, which is ``c @ a + w = s * y``."""
+        along, across = self.frame()
+        if self.model.ceiling is None:
+            return along * (y - w)[:, None], across
+        p = along.shape[1]
+        basis = np.zeros((max(len(along), len(y)), p + 1, p))
+        basis[:, :p, :-1], basis[:, :p, -1], basis[:, p, -1] = across, along * y[:, None], 1.0
+        origin = np.zeros((max(len(along), len(w)), p + 1))
+        origin[:, :p] = -along * w[:, None]
+        return origin, basis
+
+
+class Linear(_Pencil):
+    """``c @ β + wσ``, where `level` holds w."""
+
+    def __init__(self, model: Lifetimes, c: Array, w: Array) -> None:
+        super().__init__(model, c, w)
+        self.anchor = model.last
+
+    def value(self, theta: Array) -> Array:
+        location, s = self.parts(theta)
+        return (location + self.level) / s
+
+    def _plane(self, values: Array) -> tuple[Array, Array]:
+        return self._through(values, self.level)
+
+
+class Standardised(_Pencil):
+    """``(y − c @ β) / σ``, where `level` holds y."""
+
+    def value(self, theta: Array) -> Array:
+        location, s = self.parts(theta)
+        return s * self.level - location
+
+    def _plane(self, values: Array) -> tuple[Array, Array]:
+        return self._through(self.level, values)

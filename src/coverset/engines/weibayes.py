@@ -1,0 +1,61 @@
+"""A Weibull of known shape, or an exponential, under right censoring: the chi-square bounds."""
+
+import numpy as np
+from scipy import special
+
+from coverset.core.checks import Side
+from coverset.core.curve import ENDS, Curve, Solution
+from coverset.core.guarantee import Guarantee
+from coverset.core.laws import SmallestExtreme
+from coverset.engines.calibrated.curve import open_notes
+from coverset.engines.problem import Problem
+from coverset.numerics.arrays import Array
+
+
+def has_closed_form(problem: Problem) -> bool:
+    """Whether one sample is of this kind."""
+    exponential = problem.known_scale and problem.family.law == SmallestExtreme()
+    right_censored = problem.rows.below is None and problem.rows.bracketed is None
+    return exponential and right_censored and problem.one_cell and problem.p == 1
+
+
+class Weibayes(Curve):
+    """``offset + slope * log(λW)``, where W is the total time on test and λ the failure rate.
+
+    With r failures, 2λW is bounded by chi-square on 2r degrees of freedom below and 2r + 2 above.
+    """
+
+    def __init__(self, problem: Problem, offset: Array, slope: Array) -> None:
+        blocks = problem.rows.blocks
+        y, weight = (np.concatenate([b[field][0] for b in blocks]) for field in (0, 1))
+        self.failures, self.slope = float(problem.rows.failures[0]), slope[:, None]
+        self.offset = offset[:, None] - self.slope * special.logsumexp(y, b=weight)
+        self.guarantee, self.method = Guarantee.CONSERVATIVE, "chi-square on the total time on test"
+        if problem.design.kind != "type1":
+            self.guarantee = Guarantee.APPROXIMATE
+            self.method += "; the censoring was not planned"
+
+    def _at(self, expected: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return self.offset + self.slope * np.log(expected)
+
+    def estimate(self) -> Array:
+        return self._at(np.array([self.failures]))[:, 0]
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        expected = np.exp(np.minimum((values - self.offset) / self.slope, 700.0))
+        enough = (
+            special.gammainc(self.failures, expected) if self.failures else np.ones(values.shape)
+        )
+        few = special.gammaincc(self.failures + 1, expected)
+        return np.where(self.slope > 0, enough, few), np.where(self.slope > 0, few, enough)
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        least = special.gammaincinv(self.failures, tail) if self.failures else 0.0
+        both = self._at(np.array([least, special.gammainccinv(self.failures + 1, tail)]))
+        return np.where(self.slope > 0, both, both[:, ::-1])[:, ends]
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        bounds = self.bounds(alpha / len(ENDS[side]), ENDS[side])
+        reason = "no unit has failed, and the data cannot show how long one could last."
+        return Solution(self.pieces(bounds, side), open_notes(bounds, reason))
