@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from coverset.numerics.arrays import Array
+from coverset.numerics.grids import unit_grid
 
 
 @cache
@@ -26,6 +27,12 @@ def _to_coefficients(count: int) -> Array:
 def interpolation(positions: Array, count: int) -> Array:
     """The matrix that takes values at the `nodes` to values at `positions`."""
     return _polynomials(positions, count) @ _to_coefficients(count)
+
+
+@cache
+def to_even_grid(count: int, points: int) -> Array:
+    """The transpose of `interpolation`, for an even grid of `points`."""
+    return interpolation(unit_grid(points), count).T
 
 
 @cache

@@ -17,15 +17,13 @@ REPLICATES = 8
 
 
 class Rule(NamedTuple):
-    """Several estimates of one integral: ``exp(log_weight) * f(points)``, summed by `groups`."""
+    """Estimates of one integral, up to a factor: ``(exp(log_weight) * f(points)) @ groups``."""
 
     points: Array
     """Shape (dimensions, M)."""
     log_weight: Array
     groups: Array
-    """Shape (M, estimates): 1 where a point belongs to an estimate."""
-    random: bool
-    """Whether the estimates are independent replicates, and not a coarse and a fine rule."""
+    """Shape (M, estimates)."""
 
 
 def stretched(z: Array, width: float) -> tuple[Array, Array]:
@@ -33,28 +31,35 @@ def stretched(z: Array, width: float) -> tuple[Array, Array]:
     return width * np.sinh(z / width), np.log(np.cosh(z / width)).sum(axis=0)
 
 
+def axial(dimensions: int) -> Rule:
+    """Two points on each axis: exact for a normal density times a cubic."""
+    points = dimensions**0.5 * np.hstack([np.eye(dimensions), -np.eye(dimensions)])
+    count = 2 * dimensions
+    return Rule(points, np.full(count, dimensions / 2 - np.log(count)), np.ones((count, 1)))
+
+
 @lru_cache(maxsize=32)
-def rule(dimensions: int, level: int, width: float, seed: int) -> Rule:
-    """A rule whose error falls as `level` rises from 0."""
-    random = dimensions > MOST_PRODUCT
-    if random:
-        halves = special.ndtri(sobol(dimensions, 2 << level, seed))
-        parts = [(np.hstack([z, -z]), 0.5 * np.tile(np.vecdot(z, z, axis=0), 2)) for z in halves]
-    else:
-        parts = [_lattice(dimensions, level), _lattice(dimensions, level + 1)]
-    z, log_weight = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-    points, log_slope = stretched(z, width)
-    groups = np.eye(len(parts)).repeat([len(weights) for _, weights in parts], axis=0)
-    return Rule(points, log_weight + log_slope, groups, random)
-
-
-def _lattice(dimensions: int, level: int) -> tuple[Array, Array]:
-    """The trapezoid rule in a ball. Each level has a finer step and a longer reach."""
-    step, reach = 1.8 * 0.75**level, 3.7 + 0.7 * level
+def lattice(dimensions: int, level: int, width: float) -> Rule:
+    """The trapezoid rule in a ball. Each `level` from 0 has a finer step and a longer reach."""
+    step, reach = 1.5 * 0.75**level, 3.8 + 0.6 * level
     half = int(reach / step)
     z = step * (np.indices((2 * half + 1,) * dimensions).reshape(dimensions, -1) - half)
-    z = z[:, np.vecdot(z, z, axis=0) <= (reach + 0.4 * (dimensions - 1)) ** 2]
-    return z, np.full(z.shape[1], dimensions * np.log(step))
+    z = z[:, np.vecdot(z, z, axis=0) <= (reach + 0.2 * (dimensions - 1)) ** 2]
+    points, log_slope = stretched(z, width)
+    return Rule(points, log_slope + dimensions * np.log(step), np.ones((len(log_slope), 1)))
+
+
+@lru_cache(maxsize=32)
+def sampled(dimensions: int, level: int, width: float, seed: int) -> Rule:
+    """Independent replicates on Sobol points and their mirror images.
+
+    Each `level` above 0 holds as many new points as all the levels before it.
+    """
+    z = special.ndtri(sobol(dimensions, 4 << level, seed)[..., 2 << level if level else 0 :])
+    z = np.concatenate(np.concatenate([z, -z], axis=2), axis=1)
+    points, log_slope = stretched(z, width)
+    groups = np.eye(REPLICATES).repeat(z.shape[1] // REPLICATES, axis=0)
+    return Rule(points, log_slope + 0.5 * np.vecdot(z, z, axis=0), groups)
 
 
 def sobol(dimensions: int, count: int, seed: int) -> Array:

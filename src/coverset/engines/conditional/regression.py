@@ -4,96 +4,23 @@ With r failures and p coefficients, the density of ``(log s, a)`` is the likelih
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from coverset.core.curve import Certain, Curve, Gathered
+from coverset.engines.conditional.draws import Draws, draws
 from coverset.engines.conditional.engine import ConditionalEngine
-from coverset.engines.conditional.law import GridLaw, Pivots, Terms
-from coverset.engines.conditional.marginal import Marginal, even_interpolation, marginal
+from coverset.engines.conditional.law import GridLaw
+from coverset.engines.conditional.marginal import Marginal, MarginalLaw
+from coverset.engines.conditional.nuisance import marginal
 from coverset.engines.conditional.ridge import Likelihood, Ridge
 from coverset.engines.conditional.scale import LogScale, ScaleMultiple
-from coverset.engines.conditional.tabulated import Stretch, TabulatedPivots
+from coverset.engines.conditional.weibull_line import WeibullLine, WeibullLineLaw
 from coverset.engines.engine import Engine
 from coverset.engines.likelihood import maximum
 from coverset.engines.problem import Problem
-from coverset.numerics.arrays import Array, Numbers
-from coverset.numerics.grids import normalised
-
-SAMPLED = "pivots conditioned on the ancillaries, by importance sampling on Sobol points"
-
-
-def probability_error(probability: Array, log_error: float) -> float:
-    """The largest error in probabilities, where the log-density is off by `log_error` a deviation."""
-    score = special.ndtri(np.clip(probability, 1e-300, 1.0))
-    return log_error * float(np.exp(-0.5 * np.min(score * score)) / np.sqrt(2 * np.pi))
-
-
-class MarginalPivots(TabulatedPivots):
-    """A rule on interpolated densities, whose logs have the standard error `log_error`."""
-
-    log_error = 0.0
-
-    def errors(self, terms: Terms, total: Array) -> tuple[Array, Array]:
-        # The densities are good to 1e-3, so sums good to 1e-5 of a tail lose nothing.
-        outer, inner = super().errors(terms, total)
-        return outer / 100, inner / 100
-
-    def simulation_error(self, terms: Terms) -> float:
-        if not self.log_error:
-            return 0.0
-        return probability_error(np.vecdot(terms.probability, self.weight[:, None]), self.log_error)
-
-
-class RegressionLaw(GridLaw):
-    """The laws along the rows of `c`. `marginal` gives that along a vector of length 1."""
-
-    tabulated = True
-    noise = 1e-12
-
-    def __init__(self, ridge: Ridge, c: Array, marginal: Callable[[bytes], Marginal]) -> None:
-        super().__init__()
-        c = c[:1] if (c == c[0]).all() else c
-        self.size, self._ridge, self._marginal = len(c), ridge, marginal
-        length = np.sqrt(np.vecdot(c, c))[:, None]
-        # Along a row of zeros A is 0, which a very short vector stands for.
-        self._directions = np.where(length > 0, c, np.eye(1, c.shape[1])) / np.where(
-            length > 0, length, 1
-        )
-        self._length = np.where(length > 0, length, 1e-9)
-        self.span = None
-        if ridge.axis is not None:
-            self.span = np.full((len(c), 1), ridge.axis.low), np.full((len(c), 1), ridge.axis.high)
-        self.count = 48 if ridge.df > 12 else 96 if ridge.df > 2.5 else 192
-        self.inner_count = 40 if ridge.failures > 7 * c.shape[1] else 64
-
-    def on(self, index: Array | slice, log_s: Array, log_step: Numbers, inner: int) -> Pivots:
-        s, count = np.exp(log_s), self.inner_count << inner
-        frame, log_density = np.empty((*s.shape, 4)), np.empty((*s.shape, count))
-        error = 0.0
-        for row, direction in enumerate(self._directions[index]):
-            table = self._marginal(direction.tobytes())
-            left = self._ridge.interpolation(s[row], len(table.frame))
-            frame[row] = left @ table.frame
-            frame[row, :, 0] += table.slope * s[row]
-            log_density[row] = (
-                left @ table.log_density @ even_interpolation(count, table.log_density.shape[1])
-            )
-            error = max(error, table.simulation_error)
-        weights, log_marginal = normalised(log_density)
-        weight, _ = normalised(log_marginal + self._ridge.df * log_s + log_step)
-        length = self._length[index, None]
-        peak, width = length * frame[..., :1], length * np.exp(frame[..., 1:2])
-        ends = peak + width * np.sinh(frame[..., 2:])
-        stretch = Stretch(peak, width, ends[..., :1], ends[..., 1:])
-        a = stretch.nodes(count)[0]
-        center = np.vecdot(a, weights)
-        sd = np.sqrt(np.vecdot((a - center[..., None]) ** 2, weights))
-        pivots = MarginalPivots(s, weight, stretch, a, weights, center, sd)
-        pivots.log_error = error
-        return pivots
+from coverset.numerics.arrays import Array
 
 
 class RegressionEngine(ConditionalEngine):
@@ -103,6 +30,7 @@ class RegressionEngine(ConditionalEngine):
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.base = problem, problem.family.law
+        self.likelihood = Likelihood.of(problem)
         self._marginals: dict[bytes, Marginal] = {}
 
     @cached_property
@@ -114,7 +42,7 @@ class RegressionEngine(ConditionalEngine):
     def ridge(self) -> Ridge:
         (a,), (s,) = self.maximum
         with np.errstate(all="ignore"):
-            return Ridge(Likelihood.of(self.problem), a, s, self.problem.known_scale)
+            return Ridge(self.likelihood, a, s, self.problem.known_scale)
 
     def marginal(self, direction: bytes) -> Marginal:
         """The law along a vector of length 1, which every question along it shares."""
@@ -125,17 +53,40 @@ class RegressionEngine(ConditionalEngine):
                 )
         return self._marginals[direction]
 
-    def along(self, c: Array) -> RegressionLaw:
-        return RegressionLaw(self.ridge, c, self.marginal)
+    @cached_property
+    def draws(self) -> Draws:
+        """Weighted points from the law of all the parameters."""
+        return draws(self.ridge, self.problem.seed)
+
+    @cached_property
+    def _line(self) -> WeibullLine | None:
+        with np.errstate(all="ignore"):
+            return WeibullLine.of(self.likelihood, self.problem.known_scale)
+
+    def along(self, c: Array) -> GridLaw:
+        c = c[:1] if (c == c[0]).all() else c
+        # Along a row of zeros A is 0, which a very short vector stands for.
+        c = np.where(c.any(axis=1, keepdims=True), c, 1e-9)
+        if self._line is not None:
+            return WeibullLineLaw(self._line, c)
+        return MarginalLaw(self.ridge, c, self.marginal)
 
     def scale(self) -> Curve:
         return LogScale(self.along(np.eye(1, self.problem.p)), self._scale_estimate)
 
     def linear(self, c: Array, w: Array) -> Curve:
-        return self._apart_from_zeros(super().linear, c, w, 1)
+        return self._apart_from_zeros(self.free_linear, c, w, 1)
 
     def standardised(self, c: Array, y: Array) -> Curve:
-        return self._apart_from_zeros(super().standardised, c, y, -1)
+        return self._apart_from_zeros(self.free_standardised, c, y, -1)
+
+    def free_linear(self, c: Array, w: Array) -> Curve:
+        """`linear`, where no row of `c` is 0."""
+        return super().linear(c, w)
+
+    def free_standardised(self, c: Array, y: Array) -> Curve:
+        """`standardised`, where no row of `c` is 0."""
+        return super().standardised(c, y)
 
     def _apart_from_zeros(
         self, curve: Callable[[Array, Array], Curve], c: Array, w: Array, power: int

@@ -148,7 +148,8 @@ class Ridge:
         self.axis: ScaleAxis | None = None
         self._sections: dict[int, Section] = {}
         #: Nodes in s that usually suffice.
-        self.count = 1 if known_scale else 9 if self.df > 300 else 13 if self.df > 12 else 21
+        enough = 7 if self.df > 2000 else 9 if self.df > 300 else 13 if self.df > 6 else 21
+        self.count = 1 if known_scale else enough
         if not known_scale:
             self._find_span(s)
 

@@ -271,14 +271,20 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
         return self.of(self.model, self.terms, method)
 
     def replicate(self, rng: np.random.Generator) -> "RegressionFit":
-        from coverset.engines.resample import replicated
+        from coverset.engines.resample import redrawn
 
         model = self.model
-        sample, design = replicated(self.problem, rng)
+        sample, design, old = redrawn(self.problem, rng)
         new = LinearModel.of(
-            self.family, sample, design, model.matrix, model.fixed, model.known_scale, model.seed
+            self.family,
+            sample,
+            design,
+            model.matrix[old],
+            model.fixed,
+            model.known_scale,
+            model.seed,
         )
-        return replace(self, model=new)
+        return replace(self, model=new, terms=self.terms.take(old))
 
     @property
     def title(self) -> str:

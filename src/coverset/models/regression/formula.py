@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,12 @@ class FormulaTerms(Terms):
     names: tuple[str, ...]
     covariates: Mapping[str, Array]
     spec: Any
+    first_point: Mapping[str, Array]
     first_row: Array
+    """The design row of `first_point`, which is the first row of the data."""
+
+    def take(self, index: Array) -> "FormulaTerms":
+        return replace(self, covariates={name: v[index] for name, v in self.covariates.items()})
 
     def from_array(self, points: Any) -> tuple[Array, tuple[int, ...]]:
         example = ", ".join(f"{name}=..." for name in self.covariates)
@@ -75,7 +80,7 @@ class FormulaTerms(Terms):
             else:
                 values = checks.numbers(values, name)
             # The first row of the data goes along, to show that the terms mean what they did.
-            columns[name] = np.concatenate([values, seen[:1]])
+            columns[name] = np.concatenate([values, self.first_point[name]])
         matrix = _materialised(self.formula, self.spec, columns, size + 1)[0]
         if not np.allclose(matrix[-1], self.first_row, rtol=1e-9, atol=1e-12):
             raise DataError(
@@ -105,7 +110,8 @@ def from_formula(formula: str, frame: Any, reserved: Collection[str]) -> tuple[A
     table = covariates | _factors(right, covariates, frame)
     matrix, spec = _materialised(formula, ModelSpec(right, na_action="ignore"), table, size)
     names = tuple(map(str, spec.column_names))
-    return y, matrix, FormulaTerms(formula, factor.expr, names, covariates, spec, matrix[0])
+    first = {name: values[:1] for name, values in covariates.items()}
+    return y, matrix, FormulaTerms(formula, factor.expr, names, covariates, spec, first, matrix[0])
 
 
 @contextmanager

@@ -140,7 +140,7 @@ class LinearModel:
         if self.saturated:
             from coverset.engines.saturated import SaturatedEngine
 
-            return SaturatedEngine(self.family)
+            return SaturatedEngine()
         if method == "auto" and self.design.kind == "complete" and self.family.law == Normal():
             # Least squares is all that this engine needs, so the problem is left unbuilt.
             rss, known = (

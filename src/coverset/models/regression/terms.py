@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,10 @@ class Terms(ABC):
     @abstractmethod
     def from_array(self, points: Any) -> tuple[Array, tuple[int, ...]]:
         """The same as `rows`, for points that come without names."""
+
+    @abstractmethod
+    def take(self, index: Array) -> "Terms":
+        """The same terms, with the rows of the data at `index`."""
 
     def rows(self, points: Any, named: Mapping[str, Any]) -> tuple[Array, tuple[int, ...]]:
         """The design rows of the arguments of `at`, shape (P, p), and the shape of the points."""
@@ -99,6 +103,9 @@ class MatrixTerms(Terms):
 
     def from_array(self, points: Any) -> tuple[Array, tuple[int, ...]]:
         return design_rows(points, len(self.names), "rows")
+
+    def take(self, index: Array) -> "MatrixTerms":
+        return replace(self, matrix=self.matrix[index])
 
 
 def design_rows(given: Any, p: int, name: str) -> tuple[Array, tuple[int, ...]]:

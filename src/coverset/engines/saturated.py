@@ -1,0 +1,68 @@
+"""A regression with no residual degrees of freedom: it has estimates, and no bounds."""
+
+import numpy as np
+
+from coverset.core.curve import Curve, Solution
+from coverset.core.guarantee import Guarantee
+from coverset.engines.engine import Engine, Survivors
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+
+NO_FREEDOM = (
+    "There are no residual degrees of freedom: the model passes through every observed value, so "
+    "the spread is unknown and nothing can be bounded. Add data, drop a term, or declare the "
+    "shape or the spread known with fixed=."
+)
+
+
+class Unbounded(Curve):
+    """Quantities for which every value is fully plausible."""
+
+    guarantee = Guarantee.CONSERVATIVE
+    method = "not bounded by the data"
+    notes = (NO_FREEDOM,)
+
+    def __init__(self, estimates: Array) -> None:
+        self._estimates = estimates
+
+    def estimate(self) -> Array:
+        return self._estimates
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        return np.ones(values.shape), np.ones(values.shape)
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        return np.tile(np.take(self.range, ends), (len(self._estimates), 1))
+
+
+class SaturatedEngine(Engine):
+    """The estimates are the likelihood's limit: the plane through the data, with σ = 0."""
+
+    def scale(self) -> Curve:
+        return Unbounded(np.array([-np.inf]))
+
+    def linear(self, c: Array, w: Array) -> Curve:
+        return self.mean(c)
+
+    def standardised(self, c: Array, y: Array) -> Curve:
+        return Unbounded(np.where(y[0] == 0, 0.0, np.copysign(np.inf, y[0])))
+
+    def mean(self, c: Array) -> Curve:
+        return Unbounded(np.zeros(len(c)))
+
+    def future(self, c: Array, of: int, order: int) -> Curve:
+        return self.mean(c)
+
+    def tolerance(self, c: Array, content: float, level: float) -> Solution:
+        return self.all_of(c, 1, level)
+
+    def all_of(self, c: Array, of: int, level: float) -> Solution:
+        curve = self.mean(c)
+        pieces = curve.solve(1 - level, "both").pieces
+        return Solution(pieces, curve.notes, 0.0, curve.method, curve.guarantee)
+
+    def next_failure(self, survivors: Survivors, further: bool) -> Curve:
+        raise DataError(NO_FREEDOM)
+
+    def failures_by(self, survivors: Survivors, horizon: Array) -> Curve:
+        raise DataError(NO_FREEDOM)
