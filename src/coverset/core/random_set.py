@@ -90,6 +90,8 @@ class RandomSet(Printable):
     name = "user's random set, whose validity is tested and not proved"
     #: The number of draws behind the contour; 0 if it is not simulated.
     draws = 0
+    #: Whether the contour moves in small steps.
+    tabulated = False
 
     def __init__(self, contour: Callable[[Any], Any], dim: int = 1) -> None:
         self.dim = checks.whole(dim, "dim")
@@ -151,8 +153,7 @@ class RandomSet(Printable):
         """The greatest contour on each of K boxes, whose corners have shape (K, dim)."""
         if (low == high).all():
             return self.at(low)
-        if self.dim > 1:
-            raise DataError("With several discrete or simulated statistics, use RandomSet.box.")
+        assert self.dim == 1
         where, height = self._peaks
         passed = ((low < where) & (where < high)) * height
         return np.max([self.at(low), self.at(high), passed.max(axis=1, initial=0.0)], axis=0)
@@ -225,6 +226,7 @@ class _OneSided(RandomSet):
 
 class _Scored(RandomSet):
     guarantee, name = Guarantee.CONSERVATIVE, "random set of a score"
+    tabulated = True
 
     def __init__(self, score: Callable[[Any], Any], dim: int, seed: int) -> None:
         self.dim = checks.whole(dim, "dim")

@@ -45,7 +45,8 @@ class UserFunction:
                 found = self._all(arguments)
                 if found is not None and np.allclose(found[count // 2], one, 1e-9, 0, True):
                     return found
-            return np.array([self._one(point) for point in zip(*arguments, strict=True)])
+            each = [self._one(point) for point in zip(*arguments, strict=True)]
+        return np.reshape(each, (count, self.size))
 
     def _raw(self, arguments: Sequence[Array]) -> Any:
         pairs = zip(self.forms, arguments, strict=True)

@@ -81,7 +81,7 @@ def grid_outline(margin: Map, place: Map, tolerance: float, seeds: Array) -> Out
     edge, growth = np.abs(unit).max(axis=1) == 1, 1.3
     while True:
         center, frame = _frame(inside)
-        if np.abs(frame).max() > FAR:
+        if np.abs(frame).max() > FAR or np.abs(place(inside)).max() > 1e100:
             lines = _lines(_SHOWN * unit, margin(_SHOWN * unit))
             return Outline(_joined([place(line) for line in lines]), np.inf)
         points = center + growth * unit @ frame

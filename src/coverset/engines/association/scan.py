@@ -1,0 +1,88 @@
+"""Nodes on a line that resolve a function, and its level sets and suprema from them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from coverset.errors import AccuracyError
+from coverset.numerics.arrays import Array
+from coverset.numerics.roots import bracketed
+
+_MOST_NODES = 50_000
+_QUARTERS = np.array([0.25, 0.5, 0.75])
+
+
+def refined(
+    function: Callable[[Array], Array], nodes: Array, values: Array, rough: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """Split the cells that `rough` marks, given all the values, until it marks none."""
+    for _ in range(60):
+        width = np.diff(nodes)
+        cells = np.flatnonzero(rough(values) & (width > 1e-13 * np.abs(nodes[1:])))
+        if not len(cells):
+            break
+        if len(nodes) + 3 * len(cells) > _MOST_NODES:
+            raise AccuracyError("The plausibility oscillates too often to map. Narrow support=.")
+        new = (nodes[cells, None] + width[cells, None] * _QUARTERS).ravel()
+        at = np.repeat(cells + 1, 3)
+        nodes, values = np.insert(nodes, at, new), np.insert(values, at, function(new), axis=0)
+    return nodes, values
+
+
+def steep(values: Array, step: float) -> Array:
+    """The cells across which some column of `values` moves by more than `step`."""
+    return (np.abs(np.diff(values.reshape(len(values), -1), axis=0)) > step).any(axis=1)
+
+
+def turning(values: Array, tolerance: float) -> Array:
+    """The cells beside a peak or a trough whose height is not yet known within `tolerance`."""
+    before, after, middle = values[1:-1] - values[:-2], values[1:-1] - values[2:], values[1:-1]
+    peak = (before >= 0) & (after >= 0) & (middle < 1 - tolerance)
+    trough = (before <= 0) & (after <= 0) & (middle > tolerance)
+    open_ = (peak | trough) & (np.maximum(np.abs(before), np.abs(after)) > tolerance)
+    return np.append(open_, False) | np.insert(open_, 0, False)
+
+
+def pruned(nodes: Array, values: Array) -> Array:
+    """The nodes, less those inside a stretch on which the values do not change."""
+    moves = steep(values, 1e-12)
+    moves = np.concatenate([[True], moves, [True]])
+    return nodes[moves[:-1] | moves[1:]]
+
+
+class Table(NamedTuple):
+    """A function that is monotone between its nodes, and flat from the last of them to `ends`."""
+
+    function: Callable[[Array], Array]
+    nodes: Array
+    values: Array
+    ends: tuple[float, float]
+    #: The accuracy of a root, as a share of its cell.
+    precision: float
+
+    def __call__(self, x: Array) -> Array:
+        distinct, index = np.unique(np.clip(x, self.nodes[0], self.nodes[-1]), return_inverse=True)
+        return self.function(distinct)[index].reshape(x.shape)
+
+    def above(self, height: float) -> Array:
+        """The pieces on which the function exceeds `height`, shape (pieces, 2)."""
+        gap = self.values - height
+        inside = gap > 0
+        cells = np.flatnonzero(np.diff(inside))
+        a, b = self.nodes[cells], self.nodes[cells + 1]
+        roots = bracketed(
+            lambda x: self.function(x) - height,
+            a,
+            b,
+            gap[cells],
+            gap[cells + 1],
+            self.precision * np.minimum(b - a, np.maximum(np.abs(a), np.abs(b))),
+        )
+        first, last = ([self.ends[end]] if inside[end] else [] for end in (0, -1))
+        return np.concatenate([first, roots, last]).reshape(-1, 2)
+
+    def supremum(self, low: Array, high: Array) -> Array:
+        """The greatest value between each pair of ends."""
+        between = (low[..., None] <= self.nodes) & (self.nodes <= high[..., None])
+        return np.max([self(low), self(high), (between * self.values).max(axis=-1)], axis=0)
