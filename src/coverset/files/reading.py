@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from coverset.files.table import Table, table_of
 from coverset.numerics.arrays import Array
 
 Column = str | int
+_ROLES = ("value", "lower", "upper", "failures", "suspensions", "signs", "status", "count")
 _OPEN = {
     "lower": ("", "*", "-inf", "-infinity", "na"),
     "upper": ("", "*", "inf", "+inf", "infinity", "∞", "na"),
@@ -36,26 +37,44 @@ class Reading(Printable, Sample):
     roles: Roles
     rows: Array
     """The row of the table that each observation came from."""
-    unused: tuple[str, ...]
-    """The headers of the columns that played no part."""
+    claimed: Collection[int]
+    """The columns that serve as groups or covariates."""
+
+    def facts(self) -> dict[str, Any]:
+        """What was read, as plain values, for the ``file`` entry of the JSON format."""
+        roles = {role: self.roles[role] for role in _ROLES if role in self.roles}
+        return self.table.facts(self.source, roles, self.claimed)
 
     @property
     def used(self) -> dict[str, str]:
         """The header of the column in each role, such as ``{"value": "hours"}``."""
-        order = ("value", "lower", "upper", "failures", "suspensions", "signs", "status", "count")
-        return {role: self.table.names[self.roles[role]] for role in order if role in self.roles}
+        return self.facts()["columns"]
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """The headers of the columns that played no part."""
+        return tuple(self.facts()["unused"])
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was skipped or assumed in reading."""
-        return tuple(dict.fromkeys(self.table.notes))
+        return tuple(self.facts()["notes"])
 
     def __getitem__(self, name: Column) -> Array:
-        column = self.table.find(name, "this name")
+        return self.column(self.table.find(name, "this name"))
+
+    def column(self, column: int) -> Array:
+        """A column of the table, with an entry for each observation."""
         if self.table.is_numeric(column):
             return self.table.numbers(column)[self.rows]
         labels, index = self.table.labels(column)
         return np.array(labels, dtype=object)[index[self.rows]]
+
+    def part(self, members: Array) -> "Reading":
+        """Some of the observations."""
+        some = self.take(members)
+        ends = {"lower": some.lower, "upper": some.upper, "repeats": some.repeats}
+        return replace(self, **ends, rows=self.rows[members])
 
     def place(self, index: int) -> str:
         """Where in the file an observation stands."""
@@ -183,7 +202,6 @@ def reading_of(
         repeats = table.numbers(roles["count"])
         bad = (repeats < 0) | (repeats != np.floor(repeats))
         table.refuse_any(bad, roles["count"], "a count is a whole number, 0 or more.")
-    used = {*roles.values(), *claimed}
     return Reading(
         lower,
         lower if upper is lower or (lower == upper).all() else upper,
@@ -192,7 +210,7 @@ def reading_of(
         table=table,
         roles=roles,
         rows=rows,
-        unused=tuple(name for i, name in enumerate(table.names) if i not in used),
+        claimed=claimed,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -54,6 +54,16 @@ class Table:
         """The headers of some columns, for a message."""
         names = [repr(self.names[column]) for column in columns]
         return ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if names[12:] else "")
+
+    def facts(self, source: str, used: dict[str, int], claimed: Iterable[int]) -> dict[str, Any]:
+        """What was read, as plain values: the column in each role, and the unused ones."""
+        taken = {*used.values(), *claimed}
+        return {
+            "name": source,
+            "columns": {role: self.names[column] for role, column in used.items()},
+            "unused": [name for column, name in enumerate(self.names) if column not in taken],
+            "notes": list(dict.fromkeys(self.notes)),
+        }
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is, as the user's editor or spreadsheet counts."""

@@ -32,6 +32,7 @@ LABEL = _words(
     """id, unit, no, nr, number, serial, sn, s n, specimen, sample, item, part, batch, lot, group,
     well, run, index, row, obs, system, site, rig"""
 )
+SYSTEM = _words("system, system id, unit, unit id, machine, vehicle, serial")
 UNITS = _words(
     """h, hr, hrs, hours, s, sec, seconds, ms, min, minutes, d, days, weeks, months, years, km,
     miles, cycles, stunden, mm, kg, g, v, kv, mpa, ksi, ppb, ppm, mg l, ug l, mg kg"""

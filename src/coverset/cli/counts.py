@@ -1,0 +1,84 @@
+"""What the two commands for counts share."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coverset.cli import inputs, parsing, questions
+from coverset.cli.analysis import Analysis, alone
+from coverset.cli.inputs import Group
+from coverset.cli.options import Options
+from coverset.cli.output import Outcome, Update, run
+from coverset.errors import DataError
+from coverset.files.reading import naming
+from coverset.present.document import Entry
+
+_Cases = list[tuple[Group, dict[str, float]]]
+
+
+def run_counts(
+    options: Options, model: Callable[..., Any], names: Sequence[str], verbs: list[questions.Verb]
+) -> None:
+    """Fit `model` to each count. `names` are its arguments, which the options hold as text."""
+
+    def work(options: Options, update: Update) -> Outcome:
+        cases, file = (
+            _from_file(options, names, model) if options.file else (_typed(options, names), None)
+        )
+        parts = []
+        for position, (group, arguments) in enumerate(cases):
+            with inputs.blaming(group):
+                parts.append(alone(model(**arguments, method=options.method), position, group))
+        asked = partial(questions.with_headline, verbs)
+        analysis = Analysis(options, asked, file, ("central", "blaker", "unified"))
+        return analysis.document(parts, update), partial(analysis.pictures, parts)
+
+    run(options, work)
+
+
+def _typed(options: Options, names: Sequence[str]) -> _Cases:
+    if options.by:
+        raise DataError("--by needs a table: give --file FILE.")
+    lists = {}
+    for name in names:
+        texts = options[name].split(",")
+        if any(len(text) == 3 and text.isdigit() for text in texts[1:]) and len(texts[0]) <= 3:
+            raise DataError(
+                f"{options[name]!r} could be one number or a list. Write a number without commas, "
+                "or a list with a space after each comma, in quotes."
+            )
+        lists[name] = [
+            parsing.figure(text, name.upper() if len(name) == 1 else f"--{name}") for text in texts
+        ]
+    size = max(map(len, lists.values()))
+    if any(len(values) not in (1, size) for values in lists.values()):
+        raise DataError("The lists differ in length: give one number for all, or one for each.")
+    return [
+        ({"row": str(i + 1)} if size > 1 else None, {k: v[i % len(v)] for k, v in lists.items()})
+        for i in range(size)
+    ]
+
+
+def _from_file(
+    options: Options, names: Sequence[str], model: Callable[..., Any]
+) -> tuple[_Cases, Entry]:
+    table, used, columns = inputs.table_from(options), {}, {}
+    rows = np.arange(len(table.lines))
+    with naming(options.file):
+        for name in names:
+            if parsing.is_figure(options[name]):
+                columns[name] = np.full(len(rows), float(options[name]))
+            else:
+                used[name] = table.find(options[name], name)
+                columns[name] = table.numbers(used[name])
+    groups = [({"line": str(line)}, rows[i : i + 1]) for i, line in enumerate(table.lines)]
+    if options.by:
+        # A bad row must not vanish into its group's sum.
+        model(**columns)
+    cases: _Cases = [
+        (group, {name: float(column[members].sum()) for name, column in columns.items()})
+        for group, members in (inputs.groups_of(options, table, rows) if options.by else groups)
+    ]
+    return cases, inputs.file_entry(options, table, used)

@@ -1,0 +1,110 @@
+"""From a command's file and options to observations, their groups and their design."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from coverset.cli import parsing
+from coverset.cli.options import Options
+from coverset.cli.phrases import with_lines
+from coverset.errors import CoversetError
+from coverset.files.reading import Reading, naming, reading_of
+from coverset.files.source import name_of
+from coverset.files.table import Table, table_of
+from coverset.numerics.arrays import Array
+from coverset.present.wording import group_name
+
+Group = dict[str, str] | None
+
+
+def table_from(options: Options) -> Table:
+    with naming(options.file):
+        return table_of(
+            options.file,
+            sheet=options.sheet,
+            header=options.header,
+            decimal=options.decimal,
+            by_position=options.status is not None,
+        )
+
+
+def observations(options: Options, table: Table, claimed: Collection[int] = ()) -> Reading:
+    """The observations in `table`. The command has a use of its own for `claimed` columns."""
+    with naming(options.file):
+        claimed = [*claimed, *(table.find(name, "--by") for name in options.by or ())]
+        if options.end and not parsing.is_figure(options.end):
+            claimed.append(table.find(options.end, "--end"))
+        return reading_of(
+            table,
+            name_of(options.file),
+            {role: options.get(role) for role in ("value", "status", "count", "lower", "upper")},
+            options.failed or (),
+            options.detected or (),
+            ignored=[table.find(name, "--ignore") for name in options.ignore or ()],
+            claimed=claimed,
+        )
+
+
+def groups_of(options: Options, table: Table, rows: Array) -> list[tuple[Group, Array]]:
+    """Each group of ``--by`` with its places among `rows`, in the order of first appearance."""
+    if not options.by:
+        return [(None, np.arange(len(rows)))]
+    with naming(options.file):
+        columns = [table.find(name, "--by") for name in options.by]
+        labels, codes = zip(*map(table.labels, columns), strict=True)
+    keys = np.array(codes)[:, rows]
+    order = np.lexsort(keys)
+    starts = np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1
+    found: list[tuple[Group, Array]] = []
+    for members in sorted(np.split(order, starts), key=lambda members: members[0]):
+        named = zip(columns, labels, keys[:, members[0]], strict=True)
+        found.append(({table.names[column]: words[k] for column, words, k in named}, members))
+    return found
+
+
+@contextmanager
+def blaming(group: Group, reading: Callable[[], Reading] | None = None) -> Iterator[None]:
+    """Name the group in an error, and count its rows as the group's own `reading` does."""
+    try:
+        yield
+    except CoversetError as error:
+        message = with_lines(str(error), reading()) if reading else str(error)
+        where = f"In the group '{group_name(group)}': " if group else ""
+        raise type(error)(where + message) from None
+
+
+def design_from(options: Options) -> dict[str, Any]:
+    """The keywords that `fit` and `regress` share, except for an ``end`` that is a column."""
+    dist = options.dist
+    times = options.schedule and options.schedule.split(",")
+    return {
+        "dist": parsing.law(dist, "--dist") if "(" in dist else dist,
+        "censoring": options.censoring,
+        "fixed": parsing.figures_by_name(options.fixed, "--fixed") or None,
+        "schedule": times and [parsing.figure(time, "--schedule") for time in times],
+        "method": options.method or "auto",
+        "rng": options.seed,
+    }
+
+
+def ends_from(options: Options, reading: Reading) -> Any:
+    """``--end``: None, one number, or one for each observation."""
+    if not options.end:
+        return None
+    if parsing.is_figure(options.end):
+        return float(options.end)
+    with naming(options.file):
+        return reading.table.numbers(reading.table.find(options.end, "--end"))[reading.rows]
+
+
+def part_of(ends: Any, members: Array) -> Any:
+    """The `ends` of some observations."""
+    return ends[members] if np.ndim(ends) else ends
+
+
+def file_entry(options: Options, table: Table, used: dict[str, int]) -> dict[str, Any]:
+    """What was read, for a command that takes its columns straight from the table."""
+    grouping = [table.find(name, "--by") for name in options.by]
+    return table.facts(name_of(options.file), used, grouping)

@@ -1,0 +1,185 @@
+"""Regressions from a file: the columns that a formula names, and the questions at its points."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+
+from coverset.cli import inputs, parsing, questions
+from coverset.cli.analysis import Analysis, Part, alone
+from coverset.cli.options import Options
+from coverset.cli.output import Outcome, Update
+from coverset.cli.questions import Question
+from coverset.cli.samples import candidates
+from coverset.errors import DataError
+from coverset.files import words
+from coverset.files.reading import Reading, naming
+from coverset.files.table import Table
+from coverset.models.regression import regress
+from coverset.numerics.arrays import Array
+
+#: A name in backticks, or a bare one that is no function, attribute, keyword argument or string.
+_NAME = re.compile(r"`([^`]+)`|'[^']*'|\"[^\"]*\"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*\(|=[^=])")
+
+
+def _columns(table: Table, side: str) -> dict[str, int]:
+    """The columns that one side of a formula names, under the names that it uses."""
+    found = {}
+    for name in (match[1] or match[2] for match in _NAME.finditer(side)):
+        if name and any(words.header_key(name) == words.header_key(one) for one in table.names):
+            found[name] = table.find(name, "the formula")
+    return found
+
+
+class _Frame(Mapping[str, Array]):
+    """The columns of some observations, each read only if the formula asks for it."""
+
+    def __init__(self, rows: Reading, columns: dict[str, int], responses: dict[str, Array]) -> None:
+        self.rows, self.columns, self.responses = rows, columns, responses
+
+    def __getitem__(self, name: str) -> Array:
+        if name in self.responses:
+            return self.responses[name]
+        column = self.columns[name]
+        with naming(self.rows.source):
+            values = self.rows.column(column)
+        whole = (
+            values.dtype != object
+            and (values == np.rint(values)).all()
+            and abs(values).max() < 2**53
+        )
+        return values.astype(np.int64) if whole else values
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.responses or name in self.columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.responses | self.columns)
+
+    def __len__(self) -> int:
+        return len(self.responses | self.columns)
+
+
+class _Fits:
+    """A file read for a formula."""
+
+    def __init__(self, options: Options) -> None:
+        table = inputs.table_from(options)
+        self.left, tilde, self.right = map(str.strip, options.formula.partition("~"))
+        with naming(options.file):
+            self.responses, named = _columns(table, self.left), _columns(table, self.right)
+            ignored = [table.find(name, "--ignore") for name in (*options.ignore, *options.by)]
+        roles = ("lower", "upper") if self.left.startswith("between(") else ("value",)
+        if not tilde or len(self.responses) != len(roles):
+            raise DataError(
+                f"The formula {options.formula!r} must be 'response ~ terms', with one column as "
+                f"the response. The file has: {table.listed(range(len(table.names)))}."
+            )
+        claimed = list(named.values())
+        if re.search(r"(?<![\w.`])\.(?![\w.`])", self.right):
+            about = words.FAILED | words.DETECTED | words.STATUS | words.COUNT
+            claimed += [
+                i
+                for i, n in enumerate(table.names)
+                if words.header_key(n) not in about and i not in ignored
+            ]
+        self.options = options
+        self.reading = inputs.observations(
+            Options(options, **dict(zip(roles, self.responses, strict=True))), table, claimed
+        )
+        taken = {*self.reading.roles.values(), *named.values(), *ignored}
+        self.columns = named | {name: i for i, name in enumerate(table.names) if i not in taken}
+        self.ends = inputs.ends_from(options, self.reading)
+
+    def fit(self, members: Array, **changes: Any) -> Any:
+        rows, left, failed = self.reading.part(members), self.left, None
+        name, *upper = self.responses
+        if upper:
+            responses = {name: rows.lower, upper[0]: rows.upper}
+        elif rows.complete:
+            responses = {name: rows.lower}
+        elif left.strip("`") != name:
+            raise DataError(
+                f"Censored rows need the bare column as the response, not {left!r}. For a log "
+                "scale, use --dist lognormal or --dist weibull."
+            )
+        elif rows.below.any():
+            responses = {f"{name} from": rows.lower, f"{name} to": rows.upper}
+            left = f"between(`{name} from`, `{name} to`)"
+        else:
+            responses, failed = {name: rows.lower}, rows.observed
+        return regress(
+            f"{left} ~ {self.right}",
+            _Frame(rows, self.columns, responses),
+            failed=failed,
+            count=rows.repeats,
+            end=inputs.part_of(self.ends, members),
+            **inputs.design_from(self.options) | changes,
+        )
+
+    def point(self, text: str, option: str = "--at") -> dict[str, Any]:
+        """``kv=20,oil=A`` as covariates."""
+        table, point = self.reading.table, {}
+        for name, value in parsing.pairs(text, option).items():
+            name = name.strip("`")
+            numeric = name in self.columns and table.is_numeric(self.columns[name])
+            point[name] = parsing.figure(value, option) if numeric else value
+        return point
+
+    def parts(self) -> list[Part]:
+        found = []
+        groups = inputs.groups_of(self.options, self.reading.table, self.reading.rows)
+        for position, (group, members) in enumerate(groups):
+            with inputs.blaming(group, partial(self.reading.part, members)):
+                fitted = self.fit(members)
+            families = candidates(self.options, fitted, partial(self.fit, members), but="gamma")
+            found.append(alone(fitted, position, group)._replace(families=families))
+        return found
+
+
+def _questions(fits: _Fits, points: dict[str, Any], verbs: list[Any], fit: Any) -> list[Question]:
+    options = fits.options
+    found = questions.with_headline(questions.survivor_verbs(options), fit)
+    usual = (
+        [methodcaller("quantile", p) for p in (0.1, 0.5)]
+        if fit.family.log
+        else [methodcaller("mean")]
+    )
+    for text, point in points.items():
+        found += questions.asked(fit.at(point), [*usual, methodcaller("future"), *verbs], text)
+    for p in (options.quantile or [None]) if options.band else ():
+        band = fit.band(list(points.values()), options.level, quantile=p)
+        for index, text in enumerate(points):
+            pieces = tuple((low[index], high[index]) for low, high in band.pieces)
+            found.append(questions.answered(replace(band, pieces=pieces), text))
+    for verb, option in (("ratio", "ratio"), ("contrast", "difference")):
+        for one, other in options[option]:
+            both = (fits.point(text, f"--{option}") for text in (one, other))
+            quantity = replace(getattr(fit, verb)(*both), name=option)
+            found.append(questions.answered(quantity, f"{one} against {other}"))
+    for text in options.contrast:
+        quantity = fit.contrast(parsing.figures_by_name([text], "--contrast"))
+        found.append(questions.answered(replace(quantity, name=f"contrast {text}")))
+    return found
+
+
+def work(options: Options, update: Update) -> Outcome:
+    """Fit each group, and answer at each point."""
+    times = [parsing.figure(text, "--at") for text in options.at if "=" not in text]
+    verbs, fits = questions.law_verbs(Options(options, at=times)), _Fits(options)
+    points = {text: fits.point(text) for text in options.at if "=" in text}
+    if (verbs or options.band) and not points:
+        raise DataError("In a regression that depends on the covariates: give --at NAME=VALUE.")
+    parts = fits.parts()
+    analysis = Analysis(options, partial(_questions, fits, points, verbs), fits.reading.facts())
+    document = analysis.document(parts, update)
+    lost = dict.fromkeys(name for part in parts for name in part.fit.inestimable)
+    notes = [f"The design cannot tell apart {', '.join(map(repr, lost))}."] if lost else []
+    model = document.model.replace(parts[0].fit.terms.formula, options.formula)
+    document = replace(document, model=model, notes=notes + document.notes)
+    name = fits.reading.used.get("value", fits.left)
+    return document, partial(analysis.pictures, parts, name, next(iter(points.values()), None))

@@ -1,0 +1,100 @@
+"""`report`: one self-contained page."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from coverset.core.checks import Side
+from coverset.core.fit import Fit
+from coverset.core.quantity import Quantity
+from coverset.errors import CoversetError
+from coverset.present import wording
+from coverset.present.document import Document, document_of
+from coverset.present.pictures import Picture, pictures_of
+from coverset.present.stored import own_version
+from coverset.present.tables import FIGURES, grids_of
+from coverset.present.writing import Target, refuse_data_file, write_whole
+
+#: Past this many results, the page has their table alone.
+MOST_SENTENCES = 120
+
+
+def report(
+    fit: Any,
+    path: Target,
+    *,
+    quantities: Iterable[Any] = (),
+    level: float = 0.95,
+    side: Side = "both",
+    label: str | None = None,
+) -> None:
+    """Write one HTML page with the data summary, the results, the plots and the assumptions.
+
+    The page needs no other file, script or network, and is written whole or not at all.
+
+    Parameters
+    ----------
+    fit
+        A fit or a posterior; or quantities and intervals; or what `load` returned.
+    path
+        The page.
+    quantities
+        Further quantities or intervals to show, beside the fit's main ones.
+    level, side
+        Those of the quantities' intervals and of the plots' bounds.
+    label
+        The name of the values, such as ``"hours"``.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import coverset as cs
+    >>> life = cs.fit([312, 487, 604, 688, 791], "weibull")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     page = pathlib.Path(folder, "life.html")
+    ...     report(life, page, quantities=[life.survival(300)], label="hours")
+    ...     "reliability at 300" in page.read_text("utf-8")
+    True
+    """
+    refuse_data_file(path)
+    document = document_of(fit, quantities, level, side)
+    drawn = isinstance(fit, Fit | Quantity) and not any(result.group for result in document.results)
+    call = f"coverset.report(fit, path, level={level!r}, side={side!r})"
+    pictures = pictures_of(fit, level, side, label) if drawn else []
+    write_whole(path, page_of(replace(document, command=document.command or call), pictures))
+
+
+def page_of(document: Document, pictures: Sequence[Picture]) -> str:
+    """The page of a document. A picture that cannot be drawn leaves a note."""
+    figures, notes = [], wording.footnotes(document)
+    for picture in pictures:
+        try:
+            figures.append((picture, picture.address()))
+        except CoversetError as error:
+            notes.append(f"A plot was left out. {error}")
+    results = document.results
+    guarantees = dict.fromkeys(result.guarantee for result in (*results, *document.compared))
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: wording.plain(value) if isinstance(value, str) else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    template = files("coverset.present").joinpath("page.html").read_text("utf-8")
+    return environment.from_string(template).render(
+        document=document,
+        wording=wording,
+        sentences=results if len(results) <= MOST_SENTENCES else [],
+        grids=list(grids_of(document)),
+        figures=figures,
+        flush_right=FIGURES,
+        notes=notes,
+        guarantees=[name for name in guarantees if name in wording.MEANINGS],
+        methods=list(dict.fromkeys(result.method for result in results))[:8],
+        simulation_error=max((result.simulation_error for result in results), default=0),
+        version=document.version or own_version(),
+    )

@@ -1,0 +1,86 @@
+"""The pictures of a report, with their captions."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from coverset.core.checks import Side
+from coverset.core.fit import Fit
+from coverset.core.quantity import Quantity
+from coverset.present.plots.choice import kinds_of, plot
+from coverset.present.wording import label
+
+#: The most groups that get a picture.
+MOST_GROUPS = 12
+
+CAPTIONS = {
+    "probability": "Probability plot. If the model is right, the points follow the line.",
+    "survival": "The share of units that survive. The bounds hold at each time by itself.",
+    "regression": "The data and the fitted model. The bounds hold at each point by itself.",
+    "residuals": "Residuals. If the model is right, the points follow the line.",
+    "growth": "Failures so far. If the power law is right, the points follow the line.",
+    "plausibility": "How plausible each value of {} is. The interval is the part above the dots.",
+    "density": "The density of {}. The shaded set holds its most probable values.",
+    "regions": "The values of the two parameters that agree with the data together.",
+    "calibration": "Coverage against level. A method keeps its promise on or above the diagonal.",
+}
+
+# Text stays text in the SVG, so the browser draws scripts that matplotlib's font lacks.
+_SETTINGS: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "coverset",
+    "text.usetex": False,
+    "font.size": 10.5,
+    "axes.titlesize": "medium",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+class Picture(NamedTuple):
+    caption: str
+    draw: Callable[[Any], Any]
+    """A function of an axis."""
+    group: str = ""
+
+    def address(self) -> str:
+        """The picture as a ``data:`` address."""
+        svg = io.BytesIO()
+        with rc_context(_SETTINGS), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure(figsize=(5.2, 3.9), layout="constrained")
+            self.draw(figure.subplots())
+            figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def picture(kind: str, thing: Any, subject: str = "", /, **settings: Any) -> Picture:
+    """A plot of `thing`, under the caption of its `kind`."""
+    return Picture(CAPTIONS[kind].format(subject), partial(plot, thing, **settings))
+
+
+def pictures_of(
+    thing: Fit | Quantity,
+    level: float,
+    side: Side,
+    name: str | None = None,
+    joints: Sequence[Any] = (),
+    at: Any = None,
+) -> list[Picture]:
+    """Every plot of a fit, then the curve of its main quantity, then `joints` of two parameters."""
+    kinds = [kind for kind in kinds_of(thing) if kind not in ("plausibility", "density")]
+    settings = {"level": level, "side": side, "label": name, "at": at}
+    found = [picture(kind, thing, kind=kind, **settings) for kind in kinds]
+    quantities = thing.headline() if isinstance(thing, Fit) else [thing]
+    main = [one for one in quantities if one.name in ("quantile(0.1)", "mtbf()")]
+    for one in main or quantities[:1] * (not kinds):
+        found.append(picture(kinds_of(one)[0], one, label(one.name), level=level, side=side))
+    if flat := [joint for joint in joints if len(joint.parameters) == 2]:
+        found.append(picture("regions", flat, level=level))
+    return found

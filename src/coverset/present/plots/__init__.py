@@ -1,0 +1,5 @@
+"""Plots, each drawn on a matplotlib axis."""
+
+from coverset.present.plots.choice import plot
+
+__all__ = ["plot"]

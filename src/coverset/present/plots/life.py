@@ -1,0 +1,166 @@
+"""Plots of one sample: the probability plot and the survival band."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy import special
+
+from coverset.core.checks import Side
+from coverset.core.interval import percent
+from coverset.core.sample import Sample
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+from coverset.present.plots import style
+from coverset.present.plots.positions import positions, steps
+from coverset.present.plots.style import BAND, FAINT, INK, MAIN
+
+_TAIL = np.array([1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
+#: Marks on the probability axis, in the order in which they get room.
+_MARKS = np.array([0.1, 0.5, 0.9, *_TAIL[::-1], *(1 - _TAIL[::-1]), 0.05, 0.02, 0.2, 0.3, 0.7])
+
+
+def data_fit(fit: Any) -> Any:
+    """The fit that holds the data: `fit` itself, or the one that a posterior came from."""
+    return getattr(fit, "fit", fit)
+
+
+def has_paper(fit: Any) -> bool:
+    """Whether the fit has a family, on whose paper it is a straight line."""
+    return hasattr(data_fit(fit), "family") or "shape" in fit.parameters
+
+
+def _paper(fit: Any) -> tuple[Callable[[Array], Array], bool]:
+    """The height of a probability on the family's paper, and whether values go on a log scale."""
+    if not has_paper(fit):
+        raise DataError("A fit with no family has no probability paper: use kind='survival'.")
+    if family := getattr(data_fit(fit), "family", None):
+        return family.law.ppf, family.log
+    # The gamma family has no one paper, so this is that of the fitted shape.
+    shape = float(np.clip(np.nan_to_num(fit["shape"].estimate, nan=1), 0.05, 1e8))
+    return lambda p: np.log(special.gammaincinv(shape, p)), True
+
+
+def _recorded(sample: Sample) -> Array:
+    return np.concatenate([sample.lower, sample.upper])[np.tile(sample.count > 0, 2)]
+
+
+def _quantiles(
+    fit: Any, least: float, most: float, level: float, side: Side
+) -> tuple[Array, Any, Any]:
+    """Probabilities from `least` to `most`, and the estimate and the bounds of their quantiles."""
+    # Without pivots every point costs a simulation. On paper the bounds bend little.
+    size = 25 if data_fit(fit).design.pivotal else 7
+    ends = np.log(-np.log1p(-np.array([least, most])))
+    p = -np.expm1(-np.exp(np.linspace(ends[0], ends[1], size)))
+    quantity = fit.quantile(p)
+    return p, quantity.estimate, quantity.interval(level, side)
+
+
+def _censoring_marks(ax: Axes, sample: Sample) -> None:
+    """Mark suspensions along the top of the axes and detection limits along the bottom."""
+    kinds = (
+        (sample.suspended, sample.lower, ">", 0.975, "suspended"),
+        (sample.below, sample.upper, "<", 0.025, "below a limit"),
+    )
+    for rows, ends, marker, height, word in kinds:
+        if units := int(sample.units(rows)):
+            values = np.unique(ends[rows & (sample.count > 0)])
+            values = values[style.thinned(len(values))]
+            settings = {"color": FAINT, "fillstyle": "none", "transform": ax.get_xaxis_transform()}
+            ax.plot(
+                values, np.full(len(values), height), marker, label=f"{units:,} {word}", **settings
+            )
+
+
+def _probability_axis(
+    ax: Axes, height: Callable[[Array], Array], least: float, most: float
+) -> None:
+    bottom, top = height(np.array([least, most]))
+    kept: dict[float, str] = {}
+    for p, y in zip(_MARKS, height(_MARKS), strict=True):
+        if bottom <= y <= top and all(abs(y - other) > (top - bottom) / 16 for other in kept):
+            kept[y] = percent(round(p, 9))
+    ax.set_yticks(list(kept), list(kept.values()))
+    ax.set_ylim(bottom, top)
+
+
+def _span(shares: Array) -> tuple[float, float]:
+    return min(shares.min(initial=1) / 2, 0.008), max((1 + shares.max(initial=0)) / 2, 0.92)
+
+
+def probability(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
+    """The data on the family's paper, with the fitted line and pointwise bounds on quantiles."""
+    sample, (height, log) = data_fit(fit).sample, _paper(fit)
+    values, shares = positions(sample)
+    least, most = _span(shares)
+    p, estimate, found = _quantiles(fit, least, most, level, side)
+    recorded = _recorded(sample)
+    reach = style.limits(recorded, log, margin=2)
+    shown = style.limits([*style.limits(recorded, log, 0), *np.clip(estimate, *reach)], log, 0.12)
+    ax.set_xlim(*shown)
+    if log:
+        style.logarithmic(ax, "x")
+    far = style.limits(shown, log, margin=3)
+    low, high = np.clip(found.low, *far), np.clip(found.high, *far)
+    kept = style.thinned(len(values))
+    ax.plot(
+        values[kept], height(shares[kept]), "o", color=INK, markersize=4, zorder=3, label="data"
+    )
+    _censoring_marks(ax, sample)
+    ax.plot(np.clip(estimate, *far), height(p), color=MAIN, label="fit")
+    ax.fill_betweenx(height(p), low, high, color=MAIN, label=style.promise(found), **BAND)
+    _probability_axis(ax, height, least, most)
+    share = "share failed" if sample.suspended.any() else "share below"
+    return style.finish(ax, name, share, fit.title, "lower right")
+
+
+def residuals(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
+    """The standardised residuals of a regression on the family's paper."""
+    fit = data_fit(fit)
+    sample, family = fit.sample, fit.family
+    law, point = family.law, fit.at(fit.terms.covariates)
+    # Two quantiles give the location and the spread at every row, whatever the family.
+    middle, upper = (family.working(point.quantile(p).estimate) for p in (0.5, 0.9))
+    spread = (upper - middle) / (law.ppf(0.9) - law.ppf(0.5))
+    ends = [
+        (family.working(end) - middle) / spread + law.ppf(0.5)
+        for end in (sample.lower, sample.upper)
+    ]
+    scaled = Sample(ends[0], ends[1], sample.repeats)
+    values, shares = positions(scaled)
+    kept, span = style.thinned(len(values)), _span(shares)
+    ax.plot(values[kept], law.ppf(shares[kept]), "o", color=INK, markersize=4, label="residuals")
+    _censoring_marks(ax, scaled)
+    ax.plot(law.ppf(np.array(span)), law.ppf(np.array(span)), color=MAIN, label=family.name)
+    _probability_axis(ax, law.ppf, *span)
+    return style.finish(ax, "standardised residual", "share below", "Residuals", "lower right")
+
+
+def survival(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
+    """The survival curve with pointwise bounds, beside the estimate that needs no model."""
+    sample = data_fit(fit).sample
+    first, last = style.limits(_recorded(sample), margin=0)
+    start = first - 0.25 * (last - first) if first < 0 or first > 0.7 * last else 0.0
+    stop = last + 0.25 * (last - start) * has_paper(fit)
+    values, _, after = steps(sample)
+    kept = style.thinned(len(values))
+    corners = np.concatenate([[start], values[kept], [last]])
+    heights = 1 - np.concatenate([[0.0], after[kept], after[-1:] if len(after) else [0.0]])
+    ax.step(corners, heights, where="post", color=INK, linewidth=1, label="data")
+    _censoring_marks(ax, sample)
+    if has_paper(fit):
+        t = np.linspace(start, stop, 60 if data_fit(fit).design.pivotal else 13)
+        quantity = fit.survival(t)
+        ax.plot(t, quantity.estimate, color=MAIN, label="fit")
+    else:
+        t = np.unique(corners)
+        quantity = fit.survival(t)
+    found = quantity.interval(level, side)
+    step = None if has_paper(fit) else "post"
+    ax.fill_between(
+        t, found.low, found.high, step=step, color=MAIN, label=style.promise(found), **BAND
+    )  # type: ignore[arg-type]
+    ax.set(xlim=(start, stop), ylim=(-0.05, 1.06))
+    return style.finish(ax, name, "share surviving", fit.title)

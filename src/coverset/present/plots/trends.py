@@ -1,0 +1,122 @@
+"""Plots against a covariate or time: regression, life against stress, and reliability growth."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from coverset.core.checks import Side
+from coverset.core.sample import Sample
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+from coverset.present.plots import style
+from coverset.present.plots.life import data_fit
+from coverset.present.plots.style import COLOURS, FAINT, INK, MAIN
+from coverset.present.wording import number, plain
+
+
+def regression(
+    fit: Any, ax: Axes, level: float, side: Side, name: str, against: Any = None, at: Any = None
+) -> Axes:
+    """The response against one covariate.
+
+    A family on the log scale shows the median and B10 lives with their bounds. Any other shows
+    the mean with its bounds, and the prediction band for one new unit.
+    """
+    base = data_fit(fit)
+    covariates, log = base.terms.covariates, base.family.log
+    varying = [key for key, values in covariates.items() if len(set(values.tolist())) > 1]
+    numeric = [key for key in varying if covariates[key].dtype != object]
+    if not varying or (against is not None and against not in varying):
+        raise DataError(f"against={against!r}: give a covariate that varies, one of {varying}.")
+    against = (numeric or varying)[0] if against is None else against
+    point = {key: _typical(values) for key, values in covariates.items()} | dict(at or {})
+    x, (grid, levels) = covariates[against], _grid(base, against, point[against])
+    law = fit.at(point | {against: grid})
+    curves = (
+        {"median": law.quantile(0.5), "B10": law.quantile(0.1)} if log else {"mean": law.mean()}
+    )
+    curves |= {} if log else {"one new unit": law.future()}
+    if levels:
+        names = grid.tolist()
+        x, grid = np.array([names.index(value) for value in x.tolist()]), np.arange(len(grid))
+        ax.set_xticks(grid, [plain(str(value)) for value in names], parse_math=False)
+    found = {word: quantity.interval(level, side) for word, quantity in curves.items()}
+    drawn = [base.sample.lower, base.sample.upper, *(q.estimate for q in curves.values())]
+    drawn += [] if log else [end for interval in found.values() for end in interval]
+    ax.set_ylim(*style.limits(np.concatenate(drawn), log, 0.12))
+    if log:
+        style.logarithmic(ax, "y")
+    _observations(ax, x, base.sample)
+    for index, (word, quantity) in enumerate(curves.items()):
+        colour, entry = COLOURS[index], f"{word}, {style.promise(found[word])}"
+        if levels:
+            ends = (np.clip(end, *ax.get_ylim()) for end in found[word])
+            ax.vlines(grid + 0.1 * (index + 1), *ends, color=colour, label=entry)
+            ax.plot(grid + 0.1 * (index + 1), quantity.estimate, "_", color=colour, markersize=10)
+        else:
+            style.band(ax, grid, found[word], log, color=colour, label=entry)
+            if word != "one new unit":
+                ax.plot(grid, quantity.estimate, style.DASHES[index], color=colour)
+    held = (f"{key}={_shown(point[key])}" for key in varying if key != against)
+    title = f"Curves at {', '.join(held)}" if len(varying) > 1 else fit.title
+    return style.finish(ax, str(against), name or base.terms.response, title)
+
+
+def _typical(values: Array) -> Any:
+    """The middle one of a covariate's values, which is also a level if it is a factor."""
+    return values[0] if values.dtype == object else np.sort(values)[len(values) // 2]
+
+
+def _shown(value: Any) -> str:
+    return value if isinstance(value, str) else number(float(value))
+
+
+def _grid(fit: Any, against: Any, reach: Any) -> tuple[Array, bool]:
+    """Values of a covariate that take in `reach`, and whether they are the levels of a factor."""
+    values = fit.terms.covariates[against]
+    if (
+        values.dtype == object
+        or values.dtype == bool
+        or f"C({against}" in (fit.terms.formula or "")
+    ):
+        return np.array(list(dict.fromkeys(values.tolist())), dtype=values.dtype), True
+    low, high = min(values.min(), float(reach)), max(values.max(), float(reach))
+    size = 60 if fit.design.kind == "complete" and "normal" in fit.family.name else 15
+    return np.linspace(low, high, size if fit.design.pivotal else 5), False
+
+
+def _observations(ax: Axes, x: Array, sample: Sample) -> None:
+    kinds = (
+        (sample.observed, sample.lower, "o", "data"),
+        (sample.suspended, sample.lower, "^", "suspended"),
+        (sample.below | sample.bracketed, sample.upper, "v", "at most"),
+    )
+    for chosen, y, marker, word in kinds:
+        rows = np.flatnonzero(chosen & (sample.count > 0))
+        rows = rows[:: 1 + len(rows) // (4 * style.MOST_POINTS)]
+        look = {"color": INK} if word == "data" else {"color": FAINT, "fillstyle": "none"}
+        if len(rows):
+            ax.plot(x[rows], y[rows], marker, markersize=4, zorder=3, label=word, **look)
+
+
+def growth(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
+    """Failures so far against time, on log scales, where the power law is a straight line."""
+    base = data_fit(fit)
+    times = np.sort(base.times)
+    # Nelson's mean cumulative function: each failure is shared among the systems still watched.
+    watched = len(base.ends) - np.searchsorted(np.sort(base.ends), times)
+    counts, end = np.cumsum(1 / watched), float(np.max(base.ends))
+    t = np.geomspace(times[0] if len(times) and times[0] < end else end / 10, end, 9)
+    quantity = fit.expected_count(t)
+    found = quantity.interval(level, side)
+    ax.set_xlim(*style.limits(t, True))
+    ax.set_ylim(*style.limits([*counts[:1], *counts[-1:], *quantity.estimate], True, 0.2))
+    style.logarithmic(ax, "x")
+    style.logarithmic(ax, "y")
+    kept = style.thinned(len(times))
+    ax.plot(times[kept], counts[kept], "o", color=INK, markersize=4, zorder=3, label="failures")
+    ax.plot(t, quantity.estimate, color=MAIN, label="fit")
+    style.band(ax, t, found, True, color=MAIN, label=style.promise(found))
+    each = " per system" if len(base.ends) > 1 else ""
+    return style.finish(ax, name, f"failures so far{each}", fit.title, "upper left")

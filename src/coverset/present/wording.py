@@ -1,0 +1,171 @@
+"""Results in the words of their users, and users' text made safe to show."""
+
+import re
+from collections.abc import Mapping
+from math import inf, isfinite, log10
+
+from coverset.core.design import ordinal
+from coverset.core.interval import percent
+from coverset.present.document import Document, Entry, Result
+
+MEANINGS = {
+    "exact": "the coverage equals the level at every sample size",
+    "conservative": "the coverage is at least the level at every sample size",
+    "approximate": "there is no proof that the coverage reaches the level in a sample this size",
+    "posterior": "the level is a probability under the stated prior, which is not coverage",
+}
+
+_CALL = re.compile(r"(\w+)\((.*)\)")
+_NAMES = {
+    "future()": "next unit",
+    "mean()": "mean",
+    "next_failure()": "next failure",
+    "quantile(0.5)": "median",
+    "mtbf()": "MTBF",
+}
+_PHRASES = {
+    "survival": "reliability at {}",
+    "failures_by": "failures by {}",
+    "all_of": "all of {} new units",
+    "mtbf": "MTBF at {}",
+    "intensity": "intensity at {}",
+    "expected_count": "expected failures by {}",
+}
+
+
+def plain(text: str) -> str:
+    """`text` with control characters spelled out, so that they cannot act on a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def number(value: float | None, digits: int = 5) -> str:
+    """A number at a readable precision, without an exponent up to a billion."""
+    if value is None or value != value:
+        return "-"
+    if 10**digits <= abs(value) < 1e9:
+        return f"{value:.0f}"
+    return f"{value:.{digits}g}"
+
+
+def digits_of(result: Result) -> int:
+    """Significant digits that tell the ends apart, from each other and from a reliability of 1."""
+    low, high = result.low, result.high
+    gaps = [high - low, *(1 - end for end in (low, high) if result.quantity.startswith("survival"))]
+    gap = min((gap for gap in gaps if 0 < gap < inf), default=inf)
+    return min(max(int(log10(max(abs(low) / gap, 1)) + 3), 5), 15) if isfinite(low) else 5
+
+
+def label(quantity: str, model: str = "") -> str:
+    """A quantity's name as users say it: ``quantile(0.1)`` is ``B10``."""
+    call = _CALL.fullmatch(quantity)
+    if quantity == "future()" and model.startswith("Power"):
+        return "next failure"
+    if quantity in _NAMES or not call:
+        return _NAMES.get(quantity, quantity)
+    verb, argument = call.groups()
+    if rank := re.fullmatch(r"of=(\d+), order=(\d+)", argument):
+        return f"{ordinal(int(rank[2]))} of {rank[1]} new units"
+    if not re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", argument):
+        return quantity
+    share = percent(float(argument))
+    if verb == "quantile":
+        return f"B{share[:-1]}" if float(argument) < 0.5 else f"{share} quantile"
+    if verb == "tolerance":
+        return f"{share} of all units"
+    return _PHRASES[verb].format(argument) if verb in _PHRASES else quantity
+
+
+def group_name(group: Mapping[str, str] | None) -> str:
+    return ", ".join(f"{key}={value}" for key, value in (group or {}).items())
+
+
+def sentence(result: Result, model: str = "") -> str:
+    """A result as one sentence for a reader who is no statistician."""
+    name, verb = label(result.quantity, model), result.quantity.partition("(")[0]
+    subject, lies = f"the {name}", "lies"
+    if verb == "quantile" and name != "median":
+        subject = (
+            f"{name} (the value that {percent(float(result.quantity[9:-1]))} of units fall below)"
+            if name.startswith("B")
+            else subject
+        )
+    elif verb in ("tolerance", "all_of"):
+        subject, lies = f"at least {name}" if verb == "tolerance" else name, "lie"
+    elif verb in ("future", "next_failure"):
+        lies = "will lie"
+    elif verb in ("failures_by", "expected_count"):
+        subject = f"the number of {name}"
+    elif name == "p":
+        subject = "the proportion p"
+    basis = "probability" if result.guarantee == "posterior" else "confidence"
+    start = f"With {percent(result.level)} {basis}"
+    start += f", at {result.at}" if result.at else ""
+    digits = digits_of(result)
+    ends = [(number(low, digits), number(high, digits)) for low, high in result.pieces]
+    if not ends:
+        return f"{start}, no value of {subject} agrees with the data."
+    if len(ends) == 1 and (result.side == "lower" or result.high == inf):
+        where = f"at or above {ends[0][0]}" if result.low > -inf else "anywhere"
+    elif len(ends) == 1 and (result.side == "upper" or result.low == -inf):
+        where = f"at or below {ends[0][1]}"
+    else:
+        where = " or ".join(f"between {low} and {high}" for low, high in ends)
+    best = "" if result.estimate is None else f"; the estimate is {number(result.estimate, digits)}"
+    return f"{start}, {subject} {lies} {where}{best}."
+
+
+def check_line(check: Entry) -> str:
+    """A fit check in a line."""
+    return f"p = {number(check['pvalue'], 2)} ({check['method']}; {check['guarantee']})"
+
+
+def warning_of(document: Document) -> str:
+    """The warning for a model that fits badly, or nothing."""
+    poor = [group for group in document.groups if (group.get("check") or {}).get("poor_fit")]
+    if poor:
+        names = "; ".join(group_name(group["group"]) for group in poor[:5]) + "; …" * (
+            len(poor) > 5
+        )
+        return (
+            f"The model fits badly in {len(poor):,} of {len(document.groups):,} groups ({names}), "
+            "where chance alone would flag 1 in 20. A guarantee holds only if the model does."
+        )
+    if document.check and document.check["poor_fit"]:
+        return (
+            f"The model fits these data badly (p = {number(document.check['pvalue'], 2)}). A "
+            "guarantee holds only if the model does, so look at the plot and try another model."
+        )
+    return ""
+
+
+def file_line(file: Entry) -> str:
+    """Which file was read, which columns were used and which were not."""
+    used = ", ".join(f"{role} '{name}'" for role, name in file["columns"].items())
+    unused = ", ".join(f"'{name}'" for name in file["unused"])
+    return f"{file['name']}: {used}" + (f"; unused columns: {unused}" if unused else "")
+
+
+def footnotes(document: Document) -> list[str]:
+    """Each distinct note once, after the results that it is about unless it is about all."""
+    about: dict[str, list[Result]] = {}
+    for result in document.results:
+        for note in result.notes:
+            about.setdefault(note, []).append(result)
+    lines = []
+    for note, results in about.items():
+        names = dict.fromkeys(label(result.quantity, document.model) for result in results)
+        groups = dict.fromkeys(group_name(result.group) for result in results)
+        scope = [_some(list(groups), "; ")] if len(groups) < len(document.groups) else []
+        if len(names) < len({result.quantity for result in document.results}):
+            scope.append(_some(list(names), ", "))
+        lines.append(f"({': '.join(scope)}) {note}" if scope else note)
+    others = [*document.evidence, *document.regions, *document.groups]
+    others += filter(None, [document.check, *(group.get("check") for group in document.groups)])
+    notes = (note for entry in others for note in entry.get("notes", ()) if note not in about)
+    return list(dict.fromkeys([*lines, *notes, *document.notes]))
+
+
+def _some(names: list[str], separator: str) -> str:
+    return separator.join(names[:6]) + (f" and {len(names) - 6:,} more" if names[6:] else "")
