@@ -82,7 +82,7 @@ class Screen:
             length = np.append(0.0, np.cumsum(self._distances(theta[span])))
             size = int(np.clip(np.ceil(length[-1]) + 1, 2, _MOST_POINTS))
             moves_kept = np.interp(np.linspace(0, length[-1], size), length, moves[span])
-            return curve(moves_kept), self.p_values(curve(moves_kept))
+            return curve(moves_kept), np.exp(np.interp(moves_kept, moves, np.log(found + 1e-300)))
 
     def _distances(self, theta: Array) -> Array:
         """About how many standard errors lie between neighbouring rows of `theta`."""

@@ -5,16 +5,20 @@ The parameters are θ = (a, s) = (β/σ, 1/σ), or a alone where σ is known. A 
 hold the samples on their last axis, which makes the sums over a few rows fast.
 """
 
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from coverset.core.laws import Law
+from coverset.core.laws import Law, SmallestExtreme
 from coverset.engines.rows import Rows, log_between
 from coverset.numerics.arrays import Array
 
 _OBSERVED, _SUSPENDED, _BELOW, _BRACKETED = range(4)
+#: The least log-likelihood of a row. It keeps a zero weight from meeting an infinity.
+_FLOOR = -1e30
+Term = Callable[..., Array]
 
 
 class _Shared(NamedTuple):
@@ -34,6 +38,11 @@ class _Shared(NamedTuple):
 
     def gram(self, other: Self, bend: Array) -> Array:
         return _gram(self.columns, other.columns, bend)
+
+    @staticmethod
+    def sums(term: Term, ends: Sequence["_Shared"], weight: Array, points: Array) -> Array:
+        """The weighted sum of a `term` of the `ends` in every sample at K `points`: (K, B)."""
+        return np.fmax(term(*(end.residuals(points) for end in ends)), _FLOOR).T @ weight
 
 
 class _Varying(NamedTuple):
@@ -60,6 +69,20 @@ class _Varying(NamedTuple):
         found[:-1, :-1], found[-1, -1] = _gram(x, x, bend), _dot(times_y, other.y)
         found[-1, :-1] = x.T @ times_y
         found[:-1, -1] = found[-1, :-1] if other is self else x.T @ (bend * other.y)
+        return found
+
+    @staticmethod
+    def sums(term: Term, ends: Sequence["_Varying"], weight: Array, points: Array) -> Array:
+        """As `_Shared.sums`. Single precision is several times faster, and serves modest sums."""
+        modest = len(ends) == 1 and len(weight) <= 100 and np.abs(points).max() < 100
+        kind = np.float32 if modest else np.float64
+        ends = [_Varying(end.y.astype(kind), end.minus_x.astype(kind)) for end in ends]
+        weight, found = weight.astype(kind), np.empty((points.shape[1], weight.shape[1]))
+        for row, point in zip(found, points.T.astype(kind)[:, :, None], strict=True):
+            terms = term(*(end.residuals(point) for end in ends))
+            row[:] = _dot(terms, weight)
+            if np.isnan(row.sum()):
+                row[:] = _dot(np.fmax(terms, _FLOOR), weight)
         return found
 
 
@@ -94,7 +117,7 @@ def _reach(law: Law) -> tuple[float, float]:
 
 
 class Surface:
-    """The likelihoods of B samples. Beyond a law's `_reach`, each term goes on as a line."""
+    """The likelihoods of B samples. Beyond a law's `_reach`, each term goes on as a parabola."""
 
     def __init__(self, law: Law, parts: list[_Part], known_scale: bool) -> None:
         self.law, self.parts, self.known_scale = law, parts, known_scale
@@ -143,11 +166,11 @@ class Surface:
         for kind, weight, ends in self.parts:
             term, slopes, bends = self._slopes(kind, [end.residuals(full) for end in ends])
             value += _dot(term, weight)
-            for end, slope, bend in zip(ends, slopes, bends, strict=True):
+            for end, slope, bend in zip(ends, slopes, bends, strict=False):
                 gradient += end.gradient(slope * weight)
                 hessian -= end.gram(end, bend * weight)  # type: ignore[arg-type]
             if kind == _BRACKETED:
-                mixed = ends[0].gram(ends[1], slopes[0] * slopes[1] * weight)  # type: ignore[arg-type]
+                mixed = ends[0].gram(ends[1], bends[2] * weight)  # type: ignore[arg-type]
                 hessian += mixed + mixed.transpose(1, 0, 2)
         if self._has_values and not self.known_scale:
             s = full[-1]
@@ -158,13 +181,17 @@ class Surface:
         return value, gradient[:size].T, hessian[:size, :size].T
 
     def _slopes(self, kind: int, z: list[Array]) -> tuple[Array, list[Array], list[Array]]:
-        """The terms of some rows, and their first and second derivatives in each end."""
+        """The terms of some rows, and their first and second derivatives in each end.
+
+        For intervals, minus the mixed derivative follows the second ones.
+        """
         law, (least, most), excess = self.law, _reach(self.law), None
         if z[0].max() > most or z[-1].min() < least:
             excess = np.maximum(z[0] - most, 0.0) + np.minimum(z[-1] - least, 0.0)
             z = [end - excess for end in z]
         if kind == _OBSERVED:
-            term, (slope, bend) = law.logpdf(z[0]), law.slopes(z[0])
+            slope, bend = law.slopes(z[0])
+            term = z[0] + bend if isinstance(law, SmallestExtreme) else law.logpdf(z[0])
             slopes, bends = [slope], [bend]
         elif kind == _BRACKETED:
             term = log_between(law, *z)
@@ -173,41 +200,38 @@ class Surface:
                 slope * (law.slopes(np.clip(end, least, most))[0] - slope)
                 for slope, end in zip(slopes, z, strict=True)
             ]
+            bends.append(slopes[0] * slopes[1])
         else:
             term, slope, bend = (law.logsf_slopes if kind == _SUSPENDED else law.logcdf_slopes)(
                 z[0]
             )
             slopes, bends = [slope], [bend]
-        return term if excess is None else term + excess * sum(slopes), slopes, bends
+        if excess is not None:
+            mixed = bends[2] if kind == _BRACKETED else 0.0
+            moved = [
+                slope + excess * (bend - mixed) for slope, bend in zip(slopes, bends, strict=False)
+            ]
+            term, slopes = term + 0.5 * excess * sum(slopes + moved), moved
+        return term, slopes, bends
 
-    def _terms(self, full: Array) -> list[Array]:
+    def _term(self, kind: int) -> Term:
         law = self.law
-        functions = law.logpdf, law.logsf, law.logcdf, lambda *z: log_between(law, *z)
-        return [
-            functions[kind](*(end.residuals(full) for end in ends))  # type: ignore[operator]
-            for kind, _, ends in self.parts
-        ]
+        return (law.logpdf, law.logsf, law.logcdf, partial(log_between, law))[kind]
 
     def terms(self, points: Array) -> tuple[Array, Array]:
         """For one sample: one unit's term in each row at K `points`, (K, R), and the weights."""
         full = self._full(points)
-        terms = self._terms(full)
+        terms = [
+            self._term(kind)(*(end.residuals(full) for end in ends)) for kind, _, ends in self.parts
+        ]
         terms[0] = terms[0] + self._has_values * np.log(full[-1])
         return np.concatenate(terms).T, np.concatenate([part.weight[:, 0] for part in self.parts])
 
-    def values(self, theta: Array) -> Array:
-        """The values alone, at one θ for each sample or at one θ for all."""
-        full = self._full(theta)
-        with np.errstate(all="ignore"):
-            total = self.observed * np.log(full[-1])
-            for term, part in zip(self._terms(full), self.parts, strict=True):
-                found = _dot(term, part.weight)
-                if np.isnan(found).any():
-                    # The floor keeps a zero weight from meeting an infinity.
-                    found = _dot(np.fmax(term, -1e280), part.weight)
-                total = total + found
-        return total
-
     def at(self, points: Array) -> Array:
         """The value for every sample at each of K `points`, shape (K, B)."""
-        return np.stack([self.values(point[None]) for point in points])
+        full = self._full(points)
+        with np.errstate(all="ignore"):
+            total = np.log(full[-1])[:, None] * self.observed
+            for kind, weight, ends in self.parts:
+                total += type(ends[0]).sums(self._term(kind), ends, weight, full)  # type: ignore[arg-type]
+        return total

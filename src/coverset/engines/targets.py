@@ -112,8 +112,18 @@ class _Flat(Constrained):
     def _plane(self, values: Array) -> tuple[Array, Array]:
         """The origin and the basis. The columns of the basis are orthogonal."""
 
+    def reaches(
+        self, likelihood: Likelihood, value: float, free: Fitted, null: Array, goal: Array
+    ) -> Array:
+        return self.refit(likelihood, np.array([value]), free, null, goal)[1] > goal
+
     def refit(
-        self, likelihood: Likelihood, values: Array, free: Fitted, null: Array | None
+        self,
+        likelihood: Likelihood,
+        values: Array,
+        free: Fitted,
+        null: Array | None,
+        goal: Array | None = None,
     ) -> tuple[Array, Array]:
         plane = Plane(likelihood, *self._plane(values))
         size = max(len(values), len(free.value))
@@ -136,6 +146,7 @@ class _Flat(Constrained):
             concave=self.model.law.log_concave,
             ceiling=ceiling,
             strict=null is None,
+            goal=goal,
         )
         return plane.point(u), value
 

@@ -31,13 +31,15 @@ def ascend(
     concave: bool = True,
     ceiling: float | None = None,
     strict: bool = True,
+    goal: Array | None = None,
 ) -> tuple[Array, Array, Array]:
     """Maximise B functions from `start`, shape (B, k): the points, the values and the curvatures.
 
     `objective` gives the values, the gradients and minus the Hessians. A search ends when the gain
     that Newton's step predicts is below `tolerance`, so it also ends on the way to a limit. With a
     `ceiling` the last coordinate stays positive, and a search that takes it that high ends there.
-    A search that fails raises, or without `strict` gives the value NaN.
+    A search that fails raises, or without `strict` gives the value NaN. With a `goal` for each
+    function, a search ends once it has passed the goal or is settling well short of it.
     """
     with np.errstate(all="ignore"):
         # Column order keeps the samples contiguous, which is what the array operations run along.
@@ -54,6 +56,9 @@ def ascend(
             going = (gain > tolerance + 1e-7 * noise) & (stride * gain > 1e-9 * noise)
             if ceiling is not None:
                 going &= u[:, -1] < ceiling
+            if goal is not None:
+                short = goal[index] - value
+                going &= (short > 0) & ((short < 3 * gain) | (gain > 5))
             left = going.nonzero()[0]
             # Setting finished searches aside costs a copy, so wait until a fair share has ended.
             if len(left) <= 0.75 * len(u):
@@ -84,7 +89,8 @@ def ascend(
                 u, (value, gradient, curvature), stride = trial, new, onward
                 continue
             reach = 20 * (1 + np.abs(u).max(axis=1)) / np.abs(step).max(axis=1)
-            shorter = np.minimum(0.25 * stride, np.minimum(reach, 1.0))
+            # A step that promises next to nothing and then loses has met the rounding error.
+            shorter = np.minimum(0.25 * stride, np.minimum(reach, 1.0)) * (gain > 1e4 * noise)
             stride = np.where(better, onward, np.where(going, shorter, stride))
             u, value = np.where(better[:, None], trial, u), np.where(better, new[0], value)
             gradient = np.where(better[:, None], new[1], gradient)

@@ -32,13 +32,15 @@ class Settings(NamedTuple):
 
 
 _SETTINGS = {
-    Guarantee.CONSERVATIVE: Settings(3000, 3.0, 1 / 24, 1),
+    Guarantee.CONSERVATIVE: Settings(3000, 2.6, 1 / 32, 1),
     Guarantee.APPROXIMATE: Settings(1200, 1.0, 1 / 5, 0),
 }
 #: One simulation serves the roots up to 3, and one each further band of this width.
 _BAND = 1.5
 #: Where a mixture's laws lie, as shares of the root that it serves, and how many samples each gets.
 _TILTS, _SHARES = np.array([0.0, 0.45, 0.9]), np.array([0.5, 0.3, 0.2])
+#: The tails of the usual intervals, the commonest first.
+_USUAL = (0.025, 0.05, 0.005, 0.1, 0.01, 5e-4, 0.25)
 Pools = dict[int, Pool]
 
 
@@ -49,24 +51,26 @@ class Tail:
         self.hypotheses, self.flank, self.sign, self.seed = hypotheses, flank, sign, seed
         self.settings = _SETTINGS[hypotheses.guarantee]
         least = 1 if hypotheses.regular else 4
-        self.values, self.roots = flank.nodes(self.settings.spacing, least)
-        # The tree splits this measure in halves, so that the usual levels lie near its top.
-        self._measure = np.arctan((self.roots - 2.1) / 0.4) + np.linspace(0, 0.1, len(self.roots))
+        self.values, self.roots = flank.nodes(
+            self.settings.spacing, least, integer=hypotheses.integer
+        )
         self._found: dict[int, PValue] = {}
-        self._reach = self._atom_nodes() if self.settings.lag else []
+        # One fit of the data serves the usual nodes, unless the data are long.
+        usual = self.values[self.roots < (4 if self.settings.lag or hypotheses.width < 100 else 0)]
+        self._observed = hypotheses.observed(usual) if len(usual) else (usual, usual)
+        self._reach = self._atom_nodes(usual) if self.settings.lag and len(usual) else []
 
-    def _atom_nodes(self) -> list[int]:
+    def _atom_nodes(self, values: Array) -> list[int]:
         """The nodes at which a likely outcome becomes as extreme as the data."""
-        values = self.values[self.roots < 6]
-        atom = self.hypotheses.atom(values) if len(values) else None
+        atom = self.hypotheses.atom(values)
         if atom is None:
             return []
-        ahead = self.sign * (atom - self.hypotheses.observed(values)[0]) > -FLAT
+        ahead = self.sign * (atom - self._observed[0]) > -FLAT
         return [int(node) + 1 for node in np.flatnonzero(ahead[1:] & ~ahead[:-1])]
 
     def _least(self, root: float) -> float:
         """The p-value below which values of the nuisance parameter need not be looked at."""
-        return 0.1 * special.ndtr(-(3.0 if root >= UNBOUNDED else min(root, FARTHEST)))
+        return 0.2 * special.ndtr(-(3.0 if root >= UNBOUNDED else min(root, FARTHEST)))
 
     def _pool(self, root: float, value: float | None, null: Array) -> Pool:
         """A simulation for roots up to `root`. With a `value`, it includes the null laws there."""
@@ -75,8 +79,9 @@ class Tail:
         laws = [(flank.values[place], flank.theta[place]) for place in places]
         if value is not None:
             laws = [(value, null)] * 3 if root >= UNBOUNDED else [*laws[:2], (value, null)]
-        least = 0.4 * self._least(root)
+        least = self._least(0.9 * root) / 2
         sweeps = [hypotheses.nuisance(at, theta, least)[0] for at, theta in laws]
+        sweeps = [_thinned(sweep, k) for k, sweep in enumerate(sweeps)]
         sweeps = [s if len(s) else theta[None] for s, (_, theta) in zip(sweeps, laws, strict=True)]
         size = self.settings.samples * hypotheses.effort
         shares = _SHARES if value is None else np.full(3, 2 / 3)
@@ -86,7 +91,9 @@ class Tail:
     def _tested(self, node: int, pools: Pools) -> PValue:
         if node not in self._found:
             value = self.values[node]
-            roots, theta = self.hypotheses.observed(self.values[node : node + 1])
+            roots, theta = (column[node:] for column in self._observed)
+            if not len(roots):
+                roots, theta = self.hypotheses.observed(self.values[node : node + 1])
             root, null = self.sign * roots[0], theta[0]
             if root <= FLAT:
                 return PValue(0.5 if self.hypotheses.regular else 1.0, 0.0)
@@ -108,6 +115,25 @@ class Tail:
         node = max(node - self.settings.lag, 0)
         return max(self._tested(at, pools) for at in {node, *self._reach} if at >= node)
 
+    def _split(self, inner: int, outer: int, high: float, low: float, depth: int) -> int:
+        """The node that parts two others, given their p-values. It never depends on the level.
+
+        It is where the commonest tail between those p-values is expected, so that the usual
+        intervals take few tests.
+        """
+        tail = next((tail for tail in _USUAL if low <= tail < high), None)
+        if tail is None or depth >= 7 or self.roots[-1] >= UNBOUNDED:
+            return (inner + outer) // 2
+        score, (at_inner, at_outer) = -special.ndtri(tail), -_score(np.array([high, low]))
+        if inner < 0:
+            root = 2.2 if outer == len(self.roots) else self.roots[outer] + score - at_outer
+        elif outer == len(self.roots) or not low:
+            root = self.roots[inner] + 1.1 * (score - at_inner) + 0.02 * 2**depth * (depth > 1)
+        else:
+            root = np.interp(score, [at_inner, at_outer], self.roots[[inner, outer]])
+        node = int(np.searchsorted(self.roots, root))
+        return min(max(node, inner + 1), outer - 1)
+
     def _descend(
         self, outward: Callable[[int, float], bool], pools: Pools
     ) -> Iterator[tuple[int, PValue, PValue]]:
@@ -115,11 +141,11 @@ class Tail:
 
         `outward` tells from a node and its p-value whether the search goes on beyond that node.
         """
-        inner, outer = -1, len(self.values)
+        inner, outer, depth = -1, len(self.values), 0
         high, low = PValue(1.0, 0.0), PValue(0.0, 0.0)
         while outer - inner > 1:
-            ends = self._measure[[max(inner, 0), min(outer, len(self.values) - 1)]]
-            node = min(max(int(np.searchsorted(self._measure, ends.mean())), inner + 1), outer - 1)
+            node = self._split(inner, outer, high.value, low.value, depth)
+            depth += 1
             found = self._p_value(node, pools)
             found = found._replace(value=min(max(found.value, low.value), high.value))
             if outward(node, found.value):
@@ -155,6 +181,15 @@ class Tail:
         scores = _score(np.array([high.value, low.value]))
         found = float(special.ndtr(np.interp(distance, places[inner : inner + 2], scores)))
         yield found, found
+
+
+def _thinned(sweep: Array, start: int) -> Array:
+    """Every other law of a sweep and both its ends: laws that far apart still overlap."""
+    return (
+        sweep
+        if len(sweep) <= 4
+        else np.vstack([sweep[0], sweep[1 + start % 2 : -1 : 2], sweep[-1]])
+    )
 
 
 def _score(p: Array) -> Array:

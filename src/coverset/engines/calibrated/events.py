@@ -18,6 +18,8 @@ class Event(ABC):
     limits: tuple[float, float] = (-1e9, 1e9)
     #: The value around which to look if the estimate is infinite.
     anchor: float = 0.0
+    #: Whether the outcome is a count.
+    integer = False
     #: The groups of units that `score` sums over.
     length: int = 1
 
@@ -120,11 +122,15 @@ class NextFailure(_AmongSurvivors):
     def __init__(self, model: Model, survivors: Survivors, horizon: Array, unit: float) -> None:
         super().__init__(model, survivors, horizon)
         self.unit, self.anchor = unit, float(np.log(unit))
-        self.limits = (self.anchor - 25, min(self.anchor + 500, 700.0))
+        self.limits = (self.anchor - 100, min(self.anchor + 500, 700.0))
 
     def score(self, theta: Array, outcome: Array) -> Array:
-        then = np.maximum(self.horizon + np.exp(outcome)[:, None], self.survivors.age)
-        hazard = np.maximum(self._hazards(theta, then) @ self.survivors.units, 1e-300)
+        age = self.survivors.age
+        wait = np.maximum(self.horizon - age + np.exp(outcome)[:, None], 0.0)
+        # Over a wait too short to add to the age, the hazard is taken as constant.
+        longer = np.maximum(wait, np.maximum(1e-5 * np.abs(age), 1e-300))
+        hazards = self._hazards(theta, age + longer) * (wait / longer)
+        hazard = np.maximum(hazards @ self.survivors.units, 1e-300)
         return -special.ndtri_exp(-hazard)
 
     def starts(self, outcome: Array) -> list[Array]:
@@ -137,6 +143,8 @@ class NextFailure(_AmongSurvivors):
 
 class FailureCount(_AmongSurvivors):
     """How many survivors fail by the ages `horizon`, as a real number."""
+
+    integer = True
 
     def __init__(self, model: Model, survivors: Survivors, horizon: Array) -> None:
         super().__init__(model, survivors, horizon)

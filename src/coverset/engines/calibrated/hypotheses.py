@@ -26,6 +26,8 @@ class Hypotheses(ABC):
     unit: float
     #: The values that can be tested. Beyond them the plausibility stays as it is at the limit.
     limits: tuple[float, float] = (-1e9, 1e9)
+    #: Whether ψ is a count, which is tested halfway between whole numbers (see `Whole`).
+    integer: bool = False
     #: Whether the likelihood is peaked enough for one simulation to serve nearby hypotheses.
     regular: bool = True
     #: About how many numbers one simulated sample holds.
@@ -58,6 +60,14 @@ class Hypotheses(ABC):
         `null` is the θ that `observed` gave for this value: a start for the refits.
         """
 
+    def extreme(self, samples: Any, value: float, null: Array, root: float) -> Array:
+        """Which samples have a root of `root` or further out. A fit that failed counts as one."""
+        return ~(np.sign(root) * (self.roots(samples, value, null) - root) < 0)
+
+    def log_likelihood_of(self, samples: Any, index: Array, theta: Array) -> Array:
+        """The `log_likelihood` of some of the samples."""
+        return self.log_likelihood(samples, theta)[:, index]
+
     def nuisance(self, value: float, null: Array, least: float) -> tuple[Array, Array]:
         """The K points θ with ψ = `value` to take the supremum over, and a p-value for each.
 
@@ -82,4 +92,5 @@ def signed_root(free: Array, constrained: Array, excess: Array) -> Array:
     """The root of twice the drop in log-likelihood, with the sign of `excess`, estimate − value."""
     with np.errstate(invalid="ignore"):
         drop = np.where(free == constrained, 0.0, free - constrained)
-    return np.sign(excess) * np.minimum(np.sqrt(2 * np.maximum(drop, 0.0)), UNBOUNDED)
+    size = np.minimum(np.sqrt(2 * np.maximum(drop, 0.0)), UNBOUNDED - (free < np.inf))
+    return np.sign(excess) * size

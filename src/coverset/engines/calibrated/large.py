@@ -26,6 +26,8 @@ class Rooted(Protocol):
     def unit(self) -> Array: ...
     @property
     def limits(self) -> tuple[float, float]: ...
+    @property
+    def unbounded(self) -> Array: ...
 
     def roots(self, values: Array, index: Array) -> tuple[Array, Array]: ...
 
@@ -79,7 +81,7 @@ class SignedRoot(_Approximate):
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         scores = self._scores(values)
-        return special.ndtr(-scores), special.ndtr(scores)
+        return np.maximum(special.ndtr([-scores, scores]), self.rooted.unbounded[:, None])  # type: ignore[return-value]
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
         rooted = self.rooted
@@ -87,13 +89,15 @@ class SignedRoot(_Approximate):
         wanted = (special.ndtri(tail) - FLAT * (tail == 0.5)) * (2.0 * np.array(ends) - 1)
         unit = rooted.unit[:, None]
         start = np.clip(rooted.centre[:, None] - wanted * unit, *rooted.limits)
-        return crossing(
+        found = crossing(
             lambda values: wanted - self._scores(values),
             start,
             0.3 * unit,
             1e-9 * unit,
             rooted.limits,
         )
+        # Against an unbounded likelihood every ratio is infinite, which says nothing.
+        return np.where(rooted.unbounded[:, None], np.where(ends, np.inf, -np.inf), found)
 
 
 def correction(profile: Profile) -> tuple[Array, Array] | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coverset.engines.calibrated.hypotheses import Hypotheses
+from coverset.engines.calibrated.hypotheses import UNBOUNDED, Hypotheses
 from coverset.numerics.arrays import Array
 
 #: A root below this is 0 but for rounding, and one above `FARTHEST` is beyond any level.
@@ -25,43 +25,48 @@ class Flank(NamedTuple):
     theta: Array
     """The best parameters under each."""
 
-    def nodes(self, spacing: float, least: int) -> tuple[Array, Array]:
-        """The values and rough roots of `least` or more nodes a cell, `spacing` apart in the root."""
-        steps = np.diff(np.minimum(self.roots, FARTHEST))
-        counts = np.maximum(np.ceil(steps / spacing), least)
-        places = np.append(0, np.cumsum(counts))
+    def nodes(self, spacing: float, least: int, *, integer: bool) -> tuple[Array, Array]:
+        """The values and rough roots of nodes: `least` or more a cell, `spacing` apart in the root."""
+        steps = np.diff(np.minimum(self.roots, FARTHEST)) * (self.roots[1:] < UNBOUNDED)
+        places = np.append(0, np.cumsum(np.maximum(np.ceil(steps / spacing), least)))
         every = np.arange(places[-1] + 1)
-        return np.interp(every, places, self.values), np.interp(every, places, self.roots)
+        values, roots = np.interp(every, places, self.values), np.interp(every, places, self.roots)
+        if not integer:
+            return values, roots
+        sign = np.sign(values[-1] - values[0])
+        outward = sign * values
+        halves = np.unique(np.floor(outward) + 0.5)
+        halves = np.append(outward[0], halves[(halves > outward[0]) & (halves < outward[-1] + 0.5)])
+        return sign * halves, np.interp(halves, outward, roots)
 
 
 def flanks(hypotheses: Hypotheses) -> tuple[Flank | None, Flank | None]:
     """The lower and the upper flank. A side on which the root stays 0 has none."""
-
-    def tested(offsets: Array) -> tuple[Array, Array, Array]:
-        values = np.clip(hypotheses.centre + hypotheses.unit * offsets, *hypotheses.limits)
-        values = np.unique(values)
-        return values, *hypotheses.observed(values)
-
-    near = _NEAR if hypotheses.regular else np.append(_CLOSE, _NEAR)
-    values, roots, theta = tested(np.concatenate([-near, [0.0], near]))
-    far = [
-        sign * _FAR
-        for sign, end in ((-1, 0), (1, -1))
-        if -sign * roots[end] < FARTHEST and values[end] != hypotheses.limits[end]
-    ]
-    if far or not hypotheses.regular:
-        further = tested(np.concatenate(far if hypotheses.regular else [-_FAR, _FAR]))
-        values, order = np.unique(np.append(values, further[0]), return_index=True)
-        roots, theta = np.append(roots, further[1])[order], np.vstack([theta, further[2]])[order]
-    lower = _outward(Flank(values[::-1], roots[::-1], theta[::-1]), hypotheses.regular)
-    return lower, _outward(Flank(values, -roots, theta), hypotheses.regular)
+    values, roots, theta = found = _tested(hypotheses, np.concatenate([-_NEAR, [0.0], _NEAR]))
+    unbounded = np.abs(roots).max() >= UNBOUNDED
+    more = [] if hypotheses.regular or unbounded else [-_CLOSE, _CLOSE]
+    for sign, end in ((-1, 0), (1, -1)):
+        if (unbounded or -sign * roots[end] < FARTHEST) and values[end] != hypotheses.limits[end]:
+            more.append(sign * _FAR)
+    if more:
+        further = _tested(hypotheses, np.concatenate(more))
+        order = np.unique(np.append(values, further[0]), return_index=True)[1]
+        values, roots, theta = (
+            np.concatenate(both)[order] for both in zip(found, further, strict=True)
+        )
+    return _outward(values[::-1], roots[::-1], theta[::-1]), _outward(values, -roots, theta)
 
 
-def _outward(whole: Flank, regular: bool) -> Flank | None:
-    inner = np.flatnonzero(whole.roots <= FLAT)
+def _tested(hypotheses: Hypotheses, offsets: Array) -> tuple[Array, Array, Array]:
+    values = np.unique(np.clip(hypotheses.centre + hypotheses.unit * offsets, *hypotheses.limits))
+    return values, *hypotheses.observed(values)
+
+
+def _outward(values: Array, roots: Array, theta: Array) -> Flank | None:
+    inner = np.flatnonzero(roots <= FLAT)
     first = inner[-1] if len(inner) else 0
-    if first == len(whole.roots) - 1:
+    if first == len(roots) - 1:
         return None
-    roots = np.maximum.accumulate(np.maximum(whole.roots[first:], 0.0))
-    stop = first + np.searchsorted(roots, FARTHEST) + 1 if regular else len(whole.roots)
-    return Flank(whole.values[first:stop], roots[: stop - first], whole.theta[first:stop])
+    roots = np.maximum.accumulate(np.maximum(roots[first:], 0.0))
+    size = len(roots) if roots[-1] >= UNBOUNDED else np.searchsorted(roots, FARTHEST) + 1
+    return Flank(values[first:][:size], roots[:size], theta[first:][:size])

@@ -152,6 +152,12 @@ class Target(ABC):
         value, `null` is the θ (q,) that the data gave for it, and the fit is `ROUGH`.
         """
 
+    def reaches(
+        self, likelihood: Likelihood, value: float, free: Fitted, null: Array, goal: Array
+    ) -> Array:
+        """Whether each simulated sample's `refit` passes its `goal`. In doubt it does not."""
+        return self.refit(likelihood, np.array([value]), free, null)[1] > goal
+
     def gradient(self, theta: Array, steps: Array) -> Array:
         """The derivatives of ψ, shape (N, q), by five-point differences."""
         columns = []

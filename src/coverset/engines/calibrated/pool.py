@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coverset.engines.calibrated.hypotheses import Hypotheses
+from coverset.engines.calibrated.hypotheses import UNBOUNDED, Hypotheses
 from coverset.numerics.arrays import Array, blocks
 
 #: Roots this close to the observed one count as ties. It exceeds the error of the refits.
@@ -29,15 +29,15 @@ class Pool:
 
     def __init__(self, hypotheses: Hypotheses, points: Array, counts: Array, seed: int) -> None:
         self.hypotheses, self.size = hypotheses, int(counts.sum())
-        rng, theta = np.random.default_rng(seed), points.repeat(counts, axis=0)
-        self.parts: list[tuple[Any, Array]] = []
+        rng, law = np.random.default_rng(seed), np.arange(len(points)).repeat(counts)
+        self.parts: list[tuple[Any, Array, Array]] = []
         for part in blocks(self.size, hypotheses.width, 1 << 17):
-            samples = hypotheses.simulate(theta[part], rng)
+            samples = hypotheses.simulate(points[law[part]], rng)
             each = hypotheses.log_likelihood(samples, points)
             top = each.max(axis=0)
             with np.errstate(all="ignore"):
                 mixture = top + np.log(counts @ np.exp(each - top))
-            self.parts.append((samples, mixture + hypotheses.log_bias(samples)))
+            self.parts.append((samples, mixture + hypotheses.log_bias(samples), law[part]))
 
     def p_value(
         self, value: float, root: float, null: Array, least: float, margin: float
@@ -51,17 +51,24 @@ class Pool:
         points, screen = self.hypotheses.nuisance(value, null, SCREEN * least)
         if not len(points):
             return PValue(least, 0.0)
-        total, squares = np.zeros((2, len(points)))
-        for samples, mixture in self.parts:
-            # A fit that failed is NaN, and so counts as extreme.
-            extreme = ~(
-                np.sign(root) * (self.hypotheses.roots(samples, value, null) - root) < -_TIE
-            )
-            each = self.hypotheses.log_likelihood(samples, points)[:, extreme]
+        # An unbounded likelihood can pass for a merely large one in a rough fit.
+        reach = 4.0 if abs(root) >= UNBOUNDED else max(abs(root) - _TIE, 1e-9)
+        total, variance = np.zeros((2, len(points)))
+        for samples, mixture, law in self.parts:
+            index = self.hypotheses.extreme(samples, value, null, np.sign(root) * reach).nonzero()[
+                0
+            ]
+            if not len(index):
+                continue
+            each = self.hypotheses.log_likelihood_of(samples, index, points)
             with np.errstate(all="ignore"):
-                weight = np.fmin(np.exp(each - mixture[extreme]), 1.0)
-            total, squares = total + weight.sum(axis=1), squares + np.vecdot(weight, weight)
-        error = np.sqrt(np.maximum(squares - total**2 / self.size, 0.0))
+                weight = np.fmin(np.exp(each - mixture[index]), 1.0)
+            # Each law of the mixture has a fixed number of samples, and so is a stratum.
+            laws, starts = np.unique(law[index], return_index=True)
+            sums = np.add.reduceat(weight, starts, axis=1)
+            total += sums.sum(axis=1)
+            variance += np.vecdot(weight, weight) - sums**2 @ (1 / np.bincount(law)[laws])
+        error = np.sqrt(np.maximum(variance, 0.0))
         chance = total + margin * error
         if np.isfinite(screen).all():
             between = np.linspace(0, len(points) - 1, 8 * len(points) - 7)

@@ -59,7 +59,8 @@ class _Joined(NamedTuple):
             ]
         chosen = np.fmax(heights, -np.inf).argmax(axis=0)
         start = np.stack(starts)[chosen, np.arange(len(chosen))]
-        strict = tolerance < ROUGH
+        # Against an unbounded likelihood the height reached makes no difference.
+        strict = tolerance < ROUGH and self.model.free.value[0] < np.inf
         found = ascend(
             _Joined.__call__, self, start, tolerance, ceiling=self.model.ceiling, strict=strict
         )
@@ -71,6 +72,7 @@ class Forecast:
 
     def __init__(self, model: Model, event: Event) -> None:
         self.model, self.event, self.limits = model, event, event.limits
+        self.unbounded = model.free.value == np.inf
         free, scores = model.free, np.array([-1.0, 0.0, 1.0])
         start = np.full(3, event.anchor)
         low, middle, high = np.clip(
@@ -87,8 +89,9 @@ class Forecast:
         if not self.peaked:
             ends = np.clip(event.anchor + np.array([-20.0, 1e3]), *self.limits)
             below, above = self.roots(ends)[0]
-            if (below > FLAT and above > -FLAT) or (above < -FLAT and below < FLAT):
-                self.estimate = np.array([np.inf if below > FLAT else -np.inf])
+            rises = above > -FLAT and (below > FLAT or not model.failures)
+            if rises or (above < -FLAT and below < FLAT):
+                self.estimate = np.array([np.inf if rises else -np.inf])
                 self.centre = np.array([event.anchor])
 
     def roots(self, values: Array, index: Array | None = None) -> tuple[Array, Array]:
@@ -100,7 +103,7 @@ class Forecast:
             theta, value = joined.best(event.starts(values[part]), 1e-12)
             with np.errstate(all="ignore"):
                 excess = -event.score(model.free.theta, values[part])
-            found.append((signed_root(model.free.value, value, excess), theta))
+            found.append((signed_root(model.free.value, np.nan_to_num(value), excess), theta))
         roots, theta = zip(*found, strict=True)
         return np.concatenate(roots), np.concatenate(theta)
 
@@ -116,7 +119,7 @@ class Predicted(ModelHypotheses):
         self.forecast, self.event, self.limits = forecast, forecast.event.thinned(), forecast.limits
         self.estimate, self.centre = forecast.estimate[0], forecast.centre[0]
         self.unit, self.width = forecast.unit[0], self.width + self.event.length
-        self.regular &= forecast.peaked
+        self.regular, self.integer = self.regular and forecast.peaked, self.event.integer
 
     def observed(self, values: Array) -> tuple[Array, Array]:
         return self.forecast.roots(values)

@@ -21,7 +21,7 @@ class Profile:
 
     def __init__(self, model: Model, target: Target, owner: Array) -> None:
         self.model, self.target, self.owner = model, target, owner
-        self.limits = target.limits
+        self.limits, self.unbounded = target.limits, model.free.value[owner] == np.inf
         self._theta = model.free.theta[owner]
         with np.errstate(all="ignore"):
             self.point = target.value(self._theta)
@@ -90,6 +90,9 @@ class ModelHypotheses(Hypotheses):
     def log_likelihood(self, samples: Samples, theta: Array) -> Array:
         return samples.likelihood.at(theta)
 
+    def log_likelihood_of(self, samples: Samples, index: Array, theta: Array) -> Array:
+        return samples.likelihood.take(index).at(theta)
+
 
 class Functional(ModelHypotheses):
     """The hypotheses on one function of the parameters."""
@@ -119,9 +122,15 @@ class Functional(ModelHypotheses):
     def roots(self, samples: Samples, value: float, null: Array) -> Array:
         likelihood, free, estimates = samples
         constrained = self.target.refit(likelihood, np.array([value]), free, null)[1]
-        roots = signed_root(free.value, constrained, estimates - value)
+        return signed_root(free.value, constrained, estimates - value)
+
+    def extreme(self, samples: Samples, value: float, null: Array, root: float) -> Array:
+        likelihood, free, estimates = samples
+        beyond = np.sign(root) * (estimates - value) > 0
+        goal = np.where(beyond, free.value - 0.5 * root**2, -np.inf)
+        beyond &= ~self.target.reaches(likelihood, value, free, null, goal)
         blank = self.model.blank(likelihood)
-        return roots if blank is None else np.where(blank, np.nan, roots)
+        return beyond | np.isnan(free.value) | (False if blank is None else blank)
 
     def nuisance(self, value: float, null: Array, least: float) -> tuple[Array, Array]:
         return (self.target if self.model.planned else super()).nuisance(value, null, least)
