@@ -1,0 +1,1 @@
+"""The power-law process, whose expected count by time t is ``λ * t**shape``."""

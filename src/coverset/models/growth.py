@@ -1,0 +1,229 @@
+"""`power_law`: the failures of repairable systems (the Crow-AMSAA model)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.checks import DEFAULT_SEED, Seed
+from coverset.core.curve import Certain, Converted, Curve
+from coverset.core.design import ordinal
+from coverset.core.fit import Check, Fit
+from coverset.core.quantity import Quantity
+from coverset.core.systems import Systems, checked_systems
+from coverset.core.transform import EXP, Transform
+from coverset.engines.calibrated.verbs import joined
+from coverset.engines.growth.prediction import FailuresBy, arrival_curve
+from coverset.engines.growth.process import Process
+from coverset.engines.growth.rates import level_curve, shape_curve
+from coverset.errors import DataError
+from coverset.models.population import future_label, label
+from coverset.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    from coverset.core.joint import Joint
+
+_INFERRED = (
+    "An end that equals the last failure was taken as a stop at that failure. If it was planned, "
+    "declare censoring='type1'."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PowerLawFit(Systems, Fit):
+    """Systems that each expect ``lambda * t**shape`` failures by age t. See `power_law`."""
+
+    seed: int
+
+    @cached_property
+    def latest(self) -> float:
+        """The greatest age observed."""
+        return float(self.ends.max())
+
+    @cached_property
+    def process(self) -> Process:
+        total = float(np.log(self.times / self.latest).sum())
+        return Process(total, np.log(self.ends / self.latest), self.counts, self.at_failure)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return "shape", "lambda"
+
+    def _quantity(
+        self, name: str, curve: Curve, transform: Transform, shape: tuple[int, ...] = ()
+    ) -> Quantity:
+        return Quantity(name, curve, transform, shape, () if self.declared else (_INFERRED,))
+
+    def _parameter(self, name: str) -> Quantity:
+        if name == "shape":
+            return self._quantity(name, shape_curve(self.process), Transform(EXP, 0.0, -1.0))
+        return self._count(name, np.array(1.0))
+
+    def _ages(self, t: Any, *, zero: bool = False) -> Array:
+        ages = np.array(self.latest) if t is None else checks.numbers(t, "t")
+        checks.refuse(np.array(not ages.size), 0, "The length of t", "give at least one time.")
+        checks.refuse(ages < 0 if zero else ages <= 0, ages, "t", "give an age above 0.")
+        return ages
+
+    def _level(self, t: Array, power: int) -> Curve:
+        return level_curve(self.process, EXP.inverse(t.ravel() / self.latest), power, self.seed)
+
+    def _count(self, name: str, t: Array) -> Quantity:
+        return self._quantity(name, self._level(t, 0), Transform(EXP), t.shape)
+
+    def _rate(self, verb: str, t: Any, sign: float) -> Quantity:
+        ages = self._ages(t)
+        transform = Transform(EXP, -sign * np.log(ages).reshape(-1, 1), sign)
+        return self._quantity(label(verb, ages), self._level(ages, 1), transform, ages.shape)
+
+    def expected_count(self, t: Any = None) -> Quantity:
+        """The expected number of failures of one system by age `t`; by default the latest end."""
+        ages = self._ages(t, zero=True)
+        return self._count(label("expected_count", ages), ages)
+
+    def intensity(self, t: Any = None) -> Quantity:
+        """One system's rate of failures at age `t`; by default at the latest end."""
+        return self._rate("intensity", t, 1.0)
+
+    def mtbf(self, t: Any = None) -> Quantity:
+        """One system's instantaneous MTBF, ``1 / intensity(t)``; by default the current one."""
+        return self._rate("mtbf", t, -1.0)
+
+    def future(self, order: int = 1, *, of: int | None = None, system: Any = None) -> Quantity:
+        """The age of one system at its `order`-th next failure; by default the oldest system's.
+
+        Failures come in order, so `of`, the number looked ahead, does not change the answer.
+        """
+        _, order, _ = future_label(order if of is None else of, order)
+        if system is not None and system not in self.systems:
+            raise DataError(f"There is no system {system!r}. This fit has: {self.systems}.")
+        index = self.ends.argmax() if system is None else self.systems.index(system)
+        return self._arrival("future", np.array([index]), order)
+
+    def next_failure(self, order: int = 1) -> Quantity:
+        """The `order`-th least age at which any of the systems fails next."""
+        return self._arrival("next_failure", slice(None), checks.whole(order, "order"))
+
+    def _arrival(self, verb: str, systems: Array | slice, order: int) -> Quantity:
+        curve = arrival_curve(self.process, self.process.ends[systems], order)
+        curve = Converted(Converted(curve, Transform(EXP)), Transform(EXP))
+        name = f"{verb}({f'order={order}' if order > 1 else ''})"
+        return self._quantity(name, curve, Transform(stretch=float(self.ends[systems].min())))
+
+    def failures_by(self, t: Any, *, further: bool = False) -> Quantity:
+        """How many more failures all systems have by age `t`, or with `further` in `t` more."""
+        ages, curves = self._ages(t, zero=True), []
+        for age in ages.flat:
+            horizon = self.ends + age if further else np.maximum(self.ends, age)
+            curve: Curve = Certain(np.zeros(1))
+            if (horizon > self.ends).any():
+                curve = FailuresBy(self.process, np.log(horizon / self.latest))
+            curves.append(curve)
+        return self._quantity(label("failures_by", ages), joined(curves), Transform(), ages.shape)
+
+    def joint(self, method: str = "auto") -> "Joint":
+        """Shape and lambda together: ``"auto"``, ``"box"`` or ``"bonferroni"``.
+
+        The default is the exact likelihood region for stops at failures, and else the box.
+        """
+        from coverset.core.contour import Rectangle
+        from coverset.core.joint import Joint
+        from coverset.engines.growth.regions import GrowthBox, GrowthRegion
+
+        if checks.choice(method, ("auto", "box", "bonferroni"), "method") == "bonferroni":
+            return Joint(self.parameters, Rectangle([self[name] for name in self.parameters]))
+        exact = method == "auto" and self.process.pivotal and self.process.total
+        kind = GrowthRegion if exact else GrowthBox
+        return Joint(self.parameters, kind(self.process, -np.log(self.latest)))
+
+    def check(self) -> Check:
+        """Test the power law (Cramér–von Mises). A guarantee holds only if the model does."""
+        from coverset.engines.growth.goodness import check_ages
+
+        ages = np.sort(np.log(self.ends[self.owner] / self.times))
+        return check_ages(ages[self.process.stopped :], self.seed)
+
+    def posterior(self, prior: Any = None) -> Any:
+        """The posterior under `prior`, a mapping from parameter names to SciPy laws."""
+        from coverset.models.posteriors import power_law_posterior
+
+        return power_law_posterior(self, prior)
+
+    def headline(self) -> list[Quantity]:
+        return [*super().headline(), self.mtbf(), self.future()]
+
+    def replicate(self, rng: np.random.Generator) -> "PowerLawFit":
+        b, s = self.process.estimate
+        if not np.isfinite(s):
+            raise DataError("There are too few failures to fit a law to draw new data from.")
+        mean, stopped = np.exp(b + s * self.process.ends), self.at_failure
+        counts = np.where(stopped, self.counts, rng.poisson(mean))
+        last = (rng.standard_gamma(np.maximum(counts, 1)) / np.exp(b)) ** (1 / s) * self.latest
+        ends, owner = np.where(stopped, last, self.ends), np.arange(len(counts)).repeat(counts)
+        times = ends[owner] * (1 - rng.random(len(owner))) ** (1 / s)
+        times[counts.cumsum()[stopped] - 1] = ends[stopped]
+        return PowerLawFit(times, owner, self.systems, ends, counts, stopped, True, self.seed)
+
+    @property
+    def title(self) -> str:
+        return "Power-law fit"
+
+    @property
+    def description(self) -> str:
+        failures, systems, stopped = len(self.times), len(self.systems), self.process.stopped
+        rule = f"{stopped:,} stopped at a failure and {systems - stopped:,} at a time"
+        if self.process.common_end:
+            rule = f"stopped at {self.latest:.15g}"
+        elif stopped in (0, systems):
+            rule = "each stopped at its last failure" if stopped else "stopped at their own times"
+            rule = rule if systems > 1 else f"stopped at the {ordinal(failures)} failure"
+        return (
+            f"{failures:,} failure{'s' * (failures != 1)} of {systems:,} system"
+            f"{'s' * (systems != 1)}; {rule} ({'declared' if self.declared else 'inferred'})"
+        )
+
+    def facts(self) -> dict[str, Any]:
+        design = {0: "type1", len(self.systems): "type2"}.get(self.process.stopped, "mixed")
+        counted = {"failed": len(self.times), "systems": len(self.systems), "end": self.latest}
+        return counted | {"design": design, "declared": self.declared}
+
+
+def power_law(
+    times: Any,
+    *,
+    end: Any = None,
+    system: Any = None,
+    censoring: str = "auto",
+    rng: Seed = DEFAULT_SEED,
+) -> PowerLawFit:
+    """Fit repairable systems that each expect ``lambda * t**shape`` failures by age t.
+
+    The failures must form a Poisson process: a repair leaves a system as it was just before. The
+    shape is exact under every design. So are lambda, the expected count, the current MTBF and the
+    next failures if each system was stopped at a failure. Other parameters are conservative.
+
+    Parameters
+    ----------
+    times
+        The system's age at each failure (not the times between failures), in any order.
+    end
+        The age at which observation ended; None if that was at the last failure. For several
+        systems, a mapping from each to its end, which includes those with no failures.
+    system
+        For each failure, the name of its system.
+    censoring
+        ``"auto"`` takes an end that equals the last failure as a stop at that failure.
+        ``"type1"`` declares that every end was planned, and ``"type2"`` that none was.
+    rng
+        The seed of any simulation.
+
+    Examples
+    --------
+    >>> growth = power_law([4, 11, 38, 60, 149, 210, 395, 520])
+    >>> low, high = growth["shape"].interval(0.90)
+    >>> round(low, 3), round(high, 3), str(growth.mtbf().guarantee)
+    (0.207, 0.748, 'exact')
+    """
+    return PowerLawFit(**checked_systems(times, end, system, censoring), seed=checks.seed(rng))
