@@ -87,11 +87,10 @@ class BruteForce:
         value = value - self.origin
         u = np.linspace(*self.span, 401)
         low, high, _ = self._inner_span(u)
-        breaks = []
-        for edge in (low, high):
-            gap = np.exp(u) * value - w - edge
-            breaks += [u[i + d] for i in np.flatnonzero(np.diff(np.sign(gap))) for d in (0, 1)]
-        crowd = np.linspace(min(breaks), max(breaks), self.panels) if breaks else ()
+        edges = np.linspace(low, high, 40)
+        gap = np.exp(u) * value - w - edges
+        line, at = np.nonzero(np.diff(np.sign(gap)))
+        crowd = u[at] + (u[1] - u[0]) * gap[line, at] / (gap[line, at] - gap[line, at + 1])
         return self.below(lambda s: s * value - w, u_breaks=crowd)
 
     def future_cdf(self, value, of, order):
@@ -104,6 +103,7 @@ class BruteForce:
         """P(the ends hold `content`). Given the midpoint's score, that bounds s from below."""
         middle, half = (low + high) / 2 - self.origin, (high - low) / 2
 
+        @np.errstate(over="ignore")
         def least_u(x):
             def gap(width):
                 return self.law.cdf(x + width) - self.law.cdf(x - width) - content

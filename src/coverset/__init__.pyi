@@ -29,5 +29,7 @@ from .present.page import report as report
 from .present.plots import plot as plot
 from .present.stored import load as load
 from .present.stored import save as save
+from .studies.audit_result import Audit as Audit
 from .studies.own_design import audit as audit
+from .studies.result import Study as Study
 from .studies.study import coverage as coverage

@@ -1,6 +1,6 @@
 """A location-scale regression on a standardised scale, as every engine receives it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -56,13 +56,11 @@ class Problem:
 
     def take(self, index: int) -> "Problem":
         """One sample of a batch."""
-        design, one = self.design, slice(index, index + 1)
-        end = design.end[index] if design.end is not None and design.end.ndim == 2 else design.end
-        design = replace(design, end=end)
+        sample, one = self.sample.take(index), slice(index, index + 1)
         return Problem(
             self.family,
-            self.sample.take(index),
-            design,
+            sample,
+            self.design.take(sample, index),
             self.x,
             self.offset[one],
             self.spread[one],

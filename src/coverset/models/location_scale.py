@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from coverset.core import checks
-from coverset.core.checks import Side
 from coverset.core.curve import Certain
 from coverset.core.design import Design, described, facts
 from coverset.core.family import Family, Known
 from coverset.core.fit import Check, Fit
-from coverset.core.interval import Interval
 from coverset.core.quantity import Quantity
 from coverset.core.sample import Sample
 from coverset.engines.engine import Engine
 from coverset.engines.problem import Problem
 from coverset.errors import DataError
 from coverset.models.methods import METHODS, engine_for
-from coverset.models.population import Population
+from coverset.models.population import Population, PopulationVerbs
+from coverset.models.resizing import resized
 from coverset.models.survivors import SurvivorQuantities
 from coverset.numerics.arrays import Array
 
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LocationScaleFit(SurvivorQuantities, Fit):
+class LocationScaleFit(PopulationVerbs, SurvivorQuantities, Fit):
     """A location-scale family fitted to one sample or a batch. Make it with `coverset.fit`."""
 
     problem: Problem
@@ -93,32 +92,6 @@ class LocationScaleFit(SurvivorQuantities, Fit):
         curve = self.engine.scale() if is_scale else self.engine.linear(at.c, np.zeros(1))
         return at.kind(name, curve, transform, at.shape, at.remarks)
 
-    def quantile(self, p: Any) -> Quantity:
-        """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life."""
-        return self.population.quantile(p)
-
-    def survival(self, t: Any) -> Quantity:
-        """The probability of exceeding `t`: the reliability at time `t`."""
-        return self.population.survival(t)
-
-    def mean(self) -> Quantity:
-        """The mean life, or the mean concentration."""
-        return self.population.mean()
-
-    def future(self, of: int = 1, order: int = 1) -> Quantity:
-        """The `order`-th smallest of `of` new units; by default one new unit."""
-        return self.population.future(of, order)
-
-    def tolerance(
-        self, content: float = 0.95, level: float = 0.95, side: Side = "both"
-    ) -> Interval:
-        """An interval that holds at least `content` of the population, with confidence `level`."""
-        return self.population.tolerance(content, level, side)
-
-    def all_of(self, m: int, level: float = 0.95, side: Side = "both") -> Interval:
-        """An interval that holds all of `m` new units, with probability `level`."""
-        return self.population.all_of(m, level, side)
-
     def joint(self, method: str = "auto") -> "Joint":
         """Both parameters together: ``"auto"``, ``"box"``, ``"wald"`` or ``"bonferroni"``."""
         from coverset.models.joint import location_scale_joint
@@ -146,11 +119,22 @@ class LocationScaleFit(SurvivorQuantities, Fit):
     def using(self, method: str) -> "LocationScaleFit":
         return replace(self, method=checks.choice(method, METHODS, "method"))
 
-    def replicate(self, rng: np.random.Generator) -> "LocationScaleFit":
-        from coverset.engines.resample import replicated
+    def replicate(
+        self, rng: np.random.Generator, *, batch: int | None = None, units: int | None = None
+    ) -> "LocationScaleFit":
+        """A fit to new data from the fitted model: a `batch` of samples, or with other `units`."""
+        from coverset.engines.resample import redrawn, replicated
 
-        sample, design = replicated(self.problem, rng)
+        if batch is None and units is None:
+            sample, design = replicated(self.problem, rng)
+        else:
+            like = None if units is None else resized(self.sample, self.design, units)
+            sample, design, _ = redrawn(self.problem, rng, batch, like)
         return self.of(self.family, sample, design, self.known, self.method, self.problem.seed)
+
+    def at_sample(self, index: int) -> "LocationScaleFit":
+        """The fit of one sample of a batch."""
+        return replace(self, problem=self.problem.take(index))
 
     @property
     def title(self) -> str:

@@ -20,7 +20,7 @@ def engine_for(problem: Problem, method: str) -> Engine:
     if not problem.design.pivotal or problem.rows.failures.min() < parameters:
         from coverset.engines.unpivoted import unpivoted_engine
 
-        return unpivoted_engine(problem)
+        return unpivoted_engine(problem, engine_for)
     if problem.p and problem.design.kind == "complete" and problem.family.law == Normal():
         from coverset.engines.conditional.normal import NormalEngine
 

@@ -180,12 +180,13 @@ class Population(Predictions, Printable):
         return self._quantity(name, self.engine.future(self.c, of, order), self._to_values())
 
     def _two_sided_tolerance(self, content: float, level: float) -> Interval:
-        return self._interval(self.engine.tolerance(self.c, content, level), level)
+        return self.interval_of(self.engine.tolerance(self.c, content, level), level)
 
     def _two_sided_all_of(self, of: int, level: float) -> Interval:
-        return self._interval(self.engine.all_of(self.c, of, level), level)
+        return self.interval_of(self.engine.all_of(self.c, of, level), level)
 
-    def _interval(self, found: Solution, level: float) -> Interval:
+    def interval_of(self, found: Solution, level: float) -> Interval:
+        """A solution in y that names its method and guarantee, as users get it."""
         assert found.guarantee is not None
         assert found.method is not None
         pieces = user_pieces(found.pieces, self._to_values(), self.shape)
@@ -202,3 +203,37 @@ class Population(Predictions, Printable):
     def __repr__(self) -> str:
         points = f"{prod(self.shape)} points" if self.shape else "one point"
         return f"The fitted {self.family.name} law at {points}"
+
+
+class PopulationVerbs:
+    """The verbs of a fit or a posterior that has one `population`."""
+
+    @property
+    def population(self) -> Population:
+        raise NotImplementedError
+
+    def quantile(self, p: Any) -> Quantity:
+        """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life."""
+        return self.population.quantile(p)
+
+    def survival(self, t: Any) -> Quantity:
+        """The probability of exceeding `t`: the reliability at time `t`."""
+        return self.population.survival(t)
+
+    def mean(self) -> Quantity:
+        """The mean life, or the mean concentration."""
+        return self.population.mean()
+
+    def future(self, of: int = 1, order: int = 1) -> Quantity:
+        """The `order`-th smallest of `of` new units; by default one new unit."""
+        return self.population.future(of, order)
+
+    def tolerance(
+        self, content: float = 0.95, level: float = 0.95, side: Side = "both"
+    ) -> Interval:
+        """An interval that holds at least `content` of the population, with confidence `level`."""
+        return self.population.tolerance(content, level, side)
+
+    def all_of(self, m: int, level: float = 0.95, side: Side = "both") -> Interval:
+        """An interval that holds all of `m` new units, with probability `level`."""
+        return self.population.all_of(m, level, side)

@@ -6,12 +6,10 @@ In (log s, A) its density is the likelihood over s; with a known location, the l
 import numpy as np
 
 from coverset.core.curve import Curve, Solution
-from coverset.core.guarantee import Guarantee
 from coverset.core.laws import Law
-from coverset.engines.conditional.averaged import METHOD
 from coverset.engines.conditional.engine import OneCellEngine
 from coverset.engines.conditional.law import GridLaw, Pivots, Terms, outer_count
-from coverset.engines.conditional.scale import ScaleMultiple
+from coverset.engines.conditional.scale import ScaleMultiple, known_location_tolerance
 from coverset.engines.conditional.tabulated import Stretch, TabulatedPivots
 from coverset.engines.engine import Engine
 from coverset.engines.problem import Problem
@@ -163,18 +161,7 @@ class KnownLocationEngine(GeneralEngine):
         return ScaleMultiple(self.scale(), y, -1)
 
     def tolerance(self, c: Array, content: float, level: float) -> Solution:
-        # Scaled alike, the two outer quantiles hold the content just when σ is not underrated.
-        scale, outside = self.scale(), (1 - content) / 2
-        quantiles = np.array([self.base.ppf(outside), self.base.isf(outside)])
-        if quantiles[0] < 0 < quantiles[1]:
-            ends = np.exp(scale.bounds(1 - level, (1,))) * quantiles
-            return Solution(ends[:, None], (), 0.0, METHOD, scale.guarantee)
-        # Both lie on one side of the location, so each needs its own bound on σ.
-        ends = ScaleMultiple(scale, np.tile(quantiles, (self.size, 1)), 1).bounds(
-            (1 - level) / 2, (0, 1)
-        )
-        ends = ends.reshape(self.size, 4)[:, None, ::3]
-        return Solution(ends, (), 0.0, f"equal tails; {METHOD}", Guarantee.CONSERVATIVE)
+        return known_location_tolerance(self.scale(), self.base, self.size, content, level)
 
 
 def general_engine(problem: Problem) -> Engine:

@@ -13,13 +13,13 @@ from coverset.core.curve import Solution
 from coverset.core.laws import Law
 from coverset.engines.conditional.averaged import Averaged, probits, require_reachable
 from coverset.engines.conditional.law import TABLE_MARGIN, TOLERANCE, Pivots, Resolution
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.grids import roughness, unit_grid
 from coverset.numerics.roots import crossing, newton
 
-#: From a rule, two ends and a count of inner refinements: the probability that the pair fails,
-#: with the outer and the inner roughness of that figure.
-Miss = Callable[[Pivots, float, float, int], tuple[float, float, float]]
+#: From a rule and two ends: the probability that the pair fails, with the outer and the inner
+#: roughness of that figure.
+Miss = Callable[[Pivots, float, float], tuple[float, float, float]]
 
 
 def pair(lower: Averaged, upper: Averaged, miss: Miss, level: float) -> Solution:
@@ -38,7 +38,7 @@ def pair(lower: Averaged, upper: Averaged, miss: Miss, level: float) -> Solution
         index = np.array([element // (lower.size // law.size)])
         while high > low:
             at = resolutions[element]
-            value, outer, inner = miss(law.pivots(index, at), low, high, at.inner)
+            value, outer, inner = miss(law.pivots(index, at), low, high)
             allowed = (
                 TOLERANCE * max(min(value, 1 - value), min(level, 1 - level)) + 100 * law.noise
             )
@@ -59,7 +59,7 @@ def pair(lower: Averaged, upper: Averaged, miss: Miss, level: float) -> Solution
 def some_outside(base: Law, of: int) -> Miss:
     """The probability that one of `of` new units falls outside the ends."""
 
-    def miss(pivots: Pivots, low: float, high: float, inner: int) -> tuple[float, float, float]:
+    def miss(pivots: Pivots, low: float, high: float) -> tuple[float, float, float]:
         s = pivots.s[:, None, :, None]
 
         def escapes(a: Array) -> tuple[Array, Array]:
@@ -96,7 +96,7 @@ def short_of_content(base: Law, content: float) -> Miss:
     probability into an integral along that edge, between outer nodes by sinc interpolation.
     """
 
-    def miss(pivots: Pivots, low: float, high: float, inner: int) -> tuple[float, float, float]:
+    def miss(pivots: Pivots, low: float, high: float) -> tuple[float, float, float]:
         s, weight, half = pivots.s[0], pivots.weight[0], (high - low) / 2
         if len(s) == 1:
             return _short_at_one_scale(base, content, pivots, low, high)
@@ -106,20 +106,25 @@ def short_of_content(base: Law, content: float) -> Miss:
         reach = (
             s[-1] * half + abs(center) + np.abs(base.ppf(np.array([content, 1 - content]))).max()
         )
-        t = np.arcsinh(reach / width) * (2 * unit_grid(128 << inner) - 1)
-        middle = center + width * np.sinh(t)
-        needed, slope = half_width(base, content, middle)
-        step = np.log(s[1] / s[0])
-        kernel = np.sinc(np.log(needed[:, None] / (half * s)) / step) / step
-        terms = pivots.cdf((s * (low + half) - middle[:, None])[None]).probability[0] * weight
-        moves = slope / needed * width * np.cosh(t) * (t[1] - t[0]) * (needed < s[-1] * half)
-        along = np.vecdot(kernel, terms) * moves
-        outer = float(roughness(terms) @ np.abs(moves) * 3 / step / len(s))
-        return (
-            1 + along.sum(),
-            outer,
-            max(float(roughness(along)), TABLE_MARGIN * np.max(pivots.cdf_error)),
-        )
+        step, count = np.log(s[1] / s[0]), 96
+        while True:
+            t = np.arcsinh(reach / width) * (2 * unit_grid(count) - 1)
+            middle = center + width * np.sinh(t)
+            needed, slope = half_width(base, content, middle)
+            moves = slope / needed * width * np.cosh(t) * (t[1] - t[0]) / step
+            along, outer = np.zeros(count), 0.0
+            on_grid = np.flatnonzero(needed < s[-1] * half)
+            for at in (on_grid[part] for part in blocks(len(on_grid), 16 * len(s))):
+                a = s * (low + half) - middle[at, None]
+                terms = pivots.cdf(a[None]).probability[0] * weight
+                kernel = np.sinc(np.log(needed[at, None] / (half * s)) / step)
+                along[at] = np.vecdot(kernel, terms) * moves[at]
+                outer += roughness(terms) @ np.abs(moves[at]) * 30 / len(s)
+            missed, inner = 1 + along.sum(), TABLE_MARGIN * np.max(pivots.cdf_error)
+            edge = roughness(along)
+            if edge <= max(0.1 * TOLERANCE * min(missed, 1 - missed), outer, 1e-12) or count > 1e4:
+                return missed, max(outer, edge), inner
+            count *= 2
 
     return miss
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from coverset.core.curve import Curve
+from coverset.core.curve import Curve, Solution
 from coverset.core.guarantee import Guarantee
+from coverset.core.laws import Law
 from coverset.engines.conditional.averaged import METHOD, both_tails, probit_gap, probits
 from coverset.engines.conditional.law import GridLaw, Resolution
 from coverset.numerics.arrays import Array, blocks
@@ -125,3 +126,19 @@ class ScaleMultiple(Curve):
         both = self._values(self._scale.bounds(tail, (0, 1)))
         rising = self._factor.reshape(-1, 1) * self._power > 0
         return np.where(rising, both, both[:, ::-1])[:, ends]
+
+
+def known_location_tolerance(
+    scale: Curve, base: Law, size: int, content: float, level: float
+) -> Solution:
+    """The two-sided tolerance intervals about a known location, from `size` curves of log σ."""
+    # Scaled alike, the two outer quantiles hold the content just when σ is not underrated.
+    outside = (1 - content) / 2
+    quantiles = np.array([base.ppf(outside), base.isf(outside)])
+    if quantiles[0] < 0 < quantiles[1]:
+        ends = np.exp(scale.bounds(1 - level, (1,))) * quantiles
+        return Solution(ends[:, None], (), 0.0, scale.method, scale.guarantee)
+    # Both lie on one side of the location, so each needs its own bound on σ.
+    ends = ScaleMultiple(scale, np.tile(quantiles, (size, 1)), 1).bounds((1 - level) / 2, (0, 1))
+    ends = ends.reshape(size, 4)[:, None, ::3]
+    return Solution(ends, (), 0.0, f"equal tails; {scale.method}", Guarantee.CONSERVATIVE)

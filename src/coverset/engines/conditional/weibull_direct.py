@@ -26,7 +26,7 @@ Bound = tuple[Numbers, Numbers]
 
 
 class FirstRule:
-    """The outer nodes of a law with one number of failures: of one sample, or of those at `index`."""
+    """The outer nodes of one sample, or of the samples at `index`, all with the same r."""
 
     def __init__(self, law: WeibullLaw, index: Array | None) -> None:
         assert law.span is not None

@@ -1,0 +1,74 @@
+"""Independent tasks on all cores through joblib, or on a Dask cluster."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Literal, TypeVar
+
+from coverset.errors import DataError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+#: Seconds of remaining work above which workers repay the time that they take to start.
+_WORTHWHILE = {"threads": 0.5, "processes": 4.0}
+#: Tasks handed out at once for each worker, which bounds the results held in memory.
+_WAVE = 32
+
+
+def mapped(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    prefer: Literal["threads", "processes"],
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+) -> Iterator[Result]:
+    """The results of `tasks`, in order.
+
+    With ``n_jobs=-1`` tasks run here until their pace shows that all cores would be quicker.
+    An enclosing ``joblib.parallel_config`` chooses the backend, as it does for any joblib user.
+    """
+    done = 0
+    while scheduler is None and n_jobs in (-1, 1) and done < len(tasks):
+        start = time.perf_counter()
+        result = function(tasks[done])
+        pace, done = time.perf_counter() - start, done + 1
+        yield result
+        # The first task also pays for imports, so it is no guide unless it was long.
+        left = pace * (len(tasks) - done) if done > 1 or pace > 1 else 0.0
+        if n_jobs == -1 and left > _WORTHWHILE[prefer] and len(tasks) - done > 1:
+            break
+    if done == len(tasks):
+        return
+    import joblib
+
+    with ExitStack() as stack:
+        if scheduler is not None:
+            stack.enter_context(_client(scheduler))
+            with joblib.parallel_config(backend="dask"):
+                parallel = joblib.Parallel(n_jobs=-1, batch_size=1)
+                workers = joblib.effective_n_jobs(-1)
+        else:
+            parallel, workers = (
+                joblib.Parallel(n_jobs, prefer=prefer),
+                joblib.effective_n_jobs(n_jobs),
+            )
+        stack.enter_context(parallel)
+        wave = _WAVE * max(workers, 1)
+        for first in range(done, len(tasks), wave):
+            yield from parallel(map(joblib.delayed(function), tasks[first : first + wave]))
+
+
+def _client(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DataError(
+            "scheduler= needs Dask: install coverset with the extra 'cluster'."
+        ) from None
+    try:
+        return Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise DataError(
+            f"scheduler={scheduler!r}: no Dask scheduler answers there ({error})."
+        ) from None

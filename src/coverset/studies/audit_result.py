@@ -1,0 +1,69 @@
+"""What an audit found: a study for each quantity, method and sample size."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from coverset.core.checks import Side
+from coverset.core.fit import UnknownNameError
+from coverset.core.interval import Printable, percent
+from coverset.numerics.arrays import Array
+from coverset.studies.result import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Row(NamedTuple):
+    quantity: str
+    method: str
+    size: int | None
+    """The number of units planned for, or None for the fit's own design."""
+    guarantee: str
+    study: Study
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Printable):
+    """Index it as ``[quantity]``, ``[quantity, method]`` or ``[quantity, method, size]``.
+
+    The method defaults to the first, and the size to that of the data.
+    """
+
+    design: str
+    side: Side
+    rows: tuple[Row, ...]
+
+    def __getitem__(self, key: Any) -> Study:
+        wanted = key if isinstance(key, tuple) else (key,)
+        for row in self.rows:
+            if row[: len(wanted)] == wanted:
+                return row.study
+        known = ", ".join(str(row[:3]) for row in self.rows)
+        raise UnknownNameError(f"This audit has no {key!r}. It has: {known}.")
+
+    def records(self) -> list[dict[str, Any]]:
+        """The figures of every study as plain values."""
+        return [
+            dict(zip(row._fields[:4], row[:4], strict=True)) | row.study.record()
+            for row in self.rows
+        ]
+
+    def summary(self) -> "pd.DataFrame":
+        """The same as a data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.records()).astype({"size": "Int64"})
+
+    def calibration(self) -> dict[str, tuple[Array, Array]]:
+        """For each study of the fit's own design, levels and the coverage at each."""
+        own = (row for row in self.rows if row.size is None)
+        return {f"{r.quantity}, {r.method}": r.study.calibration()["coverage"] for r in own}
+
+    def __repr__(self) -> str:
+        first = self.rows[0].study
+        columns = ["quantity", "method", "size", "guarantee", "rate", "below", "above", "failures"]
+        table = (
+            self.summary()[[*columns, "width"]].astype({"size": object}).fillna({"size": "as is"})
+        )
+        text = table.to_string(index=False, float_format="{:.4g}".format)
+        return f"{self.design}\n{first.reps:,} runs at {percent(first.level)}\n{text}"

@@ -1,0 +1,53 @@
+"""The true value of a quantity, in data drawn from a fitted model."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from coverset.core.quantity import Quantity
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array
+
+_TIED_TO_THE_RUN = ("future", "next_failure", "failures_by")
+
+
+class _TrueLaw:
+    """Stands in for a fit, and answers `future` with `size` fresh draws from the fitted law."""
+
+    def __init__(self, fit: Any, size: int, rng: np.random.Generator) -> None:
+        self._fit, self._size, self._rng = fit, size, rng
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._fit, name)
+
+    def __getitem__(self, name: Any) -> Quantity:
+        return self._fit[name]
+
+    def at(self, *point: Any, **covariates: Any) -> "_TrueLaw":
+        return _TrueLaw(self._fit.at(*point, **covariates), self._size, self._rng)
+
+    def future(self, *arguments: Any, **options: Any) -> Quantity:
+        if not hasattr(self._fit, "quantile"):
+            return self._fit.future(*arguments, **options)
+        return self._order_statistic(*arguments, **options)
+
+    def _order_statistic(self, of: int = 1, order: int = 1) -> Quantity:
+        return self._fit.quantile(self._rng.beta(order, of - order + 1, self._size))
+
+
+def true_values(
+    fit: Any, pick: Callable[[Any], Quantity], size: int, rng: np.random.Generator
+) -> Array:
+    """What ``pick(fit)`` is in each of `size` runs."""
+    # Data are drawn at the maximum of the likelihood, which the usual normal sd is not.
+    with suppress(DataError):
+        fit = fit.using("likelihood")
+    quantity = pick(_TrueLaw(fit, size, rng))
+    if quantity.name.startswith(_TIED_TO_THE_RUN):
+        raise DataError(
+            f"The true {quantity.name} must be drawn with the data, which audit cannot do. Study "
+            "it with coverage() and a simulator that gives (data, truth)."
+        )
+    return np.broadcast_to(quantity.estimate, size)
