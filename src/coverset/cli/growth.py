@@ -22,8 +22,8 @@ from coverset.cli.options import Options
 @shared.repeated("--at", "T", "The MTBF, intensity and expected count at this time.", type=float)
 @shared.repeated("--future", "K[:SYSTEM]", "The time of the K-th next failure.")
 @shared.repeated("--failures-by", "T", "How many more failures there are by this time.", type=float)
-@shared.together(shared.method, shared.seed, shared.levels, shared.evidence, shared.joint)
-@shared.together(shared.priors, shared.compare, shared.layout, shared.formats)
+@shared.together(shared.seed, shared.levels, shared.evidence, shared.joint)
+@shared.together(shared.priors, shared.layout, shared.formats)
 def growth(**options: Any) -> None:
     """Fit the power-law (Crow-AMSAA) process to the cumulative failure times in FILE.
 

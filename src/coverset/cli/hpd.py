@@ -34,17 +34,16 @@ def _work(options: Options, update: Any) -> Any:
     from coverset.cli import inputs, parsing
     from coverset.engines.density_sets import hpd
     from coverset.present.document import Document, results_of
+    from coverset.present.wording import HPD, group_name
 
     support = parsing.ranges(options.support, "--support")[0] if options.support else None
     if options.file.rstrip().endswith(")") and not os.path.exists(options.file):
         sources = [(None, options.file, parsing.law(options.file, "hpd"))]
-        document = Document("Highest-density set", f"the law {options.file}", {}, [])
+        document = Document(HPD, f"the law {options.file}", {}, [])
     else:
         sources, file = _draws(options)
         size = sum(len(draws) for _, _, draws in sources)
-        document = Document(
-            "Highest-density set", f"{size:,} draws", {"draws": size}, [], file=file
-        )
+        document = Document(HPD, f"{size:,} draws", {"draws": size}, [], file=file)
     results = []
     for done, (group, name, source) in enumerate(sources, 1):
         with inputs.blaming(group):
@@ -55,7 +54,6 @@ def _work(options: Options, update: Any) -> Any:
 
     def pictures() -> list[Any]:
         from coverset.present.pictures import MOST_GROUPS, picture
-        from coverset.present.wording import group_name
 
         return [
             picture("density", source, name, level=options.level, label=name)._replace(

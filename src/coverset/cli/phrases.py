@@ -25,4 +25,6 @@ def with_lines(message: str, reading: Any) -> str:
 
 def for_commands(message: str) -> str:
     """`message` with options in place of keywords."""
-    return _KEYWORD.sub(_option, message).replace("with between()", "in lower and upper columns")
+    return _KEYWORD.sub(_option, message).replace(
+        "with between()", "in columns headed lower and upper"
+    )

@@ -61,7 +61,6 @@ def parts_of(options: Options) -> tuple[Reading, list[Part]]:
                 system=names[members][failures] if column else None,
                 end=(end or None) if column else end.get(""),
                 censoring=options.censoring,
-                method=options.method,
                 rng=options.seed,
             )
         parts.append(alone(fitted, position, group))

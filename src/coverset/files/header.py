@@ -46,6 +46,15 @@ def _is_data(row: Row) -> bool:
     )
 
 
+def _is_units(row: Row) -> bool:
+    """Whether `row` gives units. A lone ``-`` or ``S`` is rather a gap or a status."""
+    filled = row.filled
+    named = any(
+        words.header_key(cell) not in ("", "s") or "[" in cell or "(" in cell for cell in filled
+    )
+    return all(map(words.is_unit, filled)) and (named or len(filled) > 1) and not has_number(row)
+
+
 def _score(row: Row) -> int:
     return sum(map(words.is_known_header, row.filled))
 
@@ -66,10 +75,8 @@ def start_of(rows: Sequence[Row], header: int | None = None) -> Start:
         first = next((row for row in rows if _is_data(row)), rows[0])
         return Start(None, rows[0].line if header == 0 else first.line)
     after = list(rows[index + 1 : index + 3])
-    if after and not _is_data(after[0]) and all(map(words.is_unit, after[0].filled)):
-        # "S" and "+" are also units and punctuation, but a status never stands without a unit.
-        statuses = all(cell.casefold() in ("s", "+", "<", ">") for cell in after[0].filled)
-        after = after if statuses else after[1:]
+    if after and _is_units(after[0]):
+        del after[0]
     if not after:
         raise DataError("The file has a header but no rows of data.")
     return Start(rows[index], after[0].line)
@@ -101,7 +108,7 @@ def _header_index(rows: Sequence[Row]) -> int | None:
 
 def _displaces(row: Row, earlier: Row, previous: Row, width: int) -> bool:
     """Whether `row` is a better header than an `earlier` candidate."""
-    if all(map(words.is_unit, row.filled)) and previous is earlier and _score(earlier):
+    if _is_units(row) and previous is earlier and _score(earlier):
         return False
     if _score(row) != _score(earlier):
         return _score(row) > _score(earlier)

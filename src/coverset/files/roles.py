@@ -153,9 +153,16 @@ def _value(table: Table, free: Sequence[int]) -> int:
 def _refuse_unexplained(table: Table, roles: Roles, unused: Sequence[int]) -> None:
     """Ask about an unused column that would change the answer if it meant what it seems to."""
     for column in unused:
-        if not table.is_numeric(column):
-            continue
         name = table.names[column]
+        if not table.is_numeric(column):
+            cells = table.columns[column]
+            units = set(map(words.header_key, set(cells))) if words.is_unit(cells[0]) else set()
+            if len(units) > 1 and units <= words.UNITS:
+                raise DataError(
+                    f"Column {name!r} holds several units: {', '.join(sorted(units))}. Convert "
+                    f"the values to one unit, or give --ignore {name!r}."
+                )
+            continue
         key = words.header_key(name)
         if key in words.START and "value" in roles and set(table.keys(column)[0]) != {"0"}:
             raise DataError(

@@ -95,7 +95,9 @@ def sheets_of(raw: bytes, sheet: str | None) -> dict[str, list[list[str]]]:
         )
         found = {}
         for name in chosen:
-            rows = book.get_sheet_by_name(name).to_python(False, preserve_errors=True)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                False, preserve_errors=True
+            )
             found[name] = [list(map(_cell_text, row)) for row in rows]
         return found
     except DataError:

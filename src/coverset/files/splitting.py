@@ -38,7 +38,7 @@ def rows_of(text: str, separator: str, first: int = 1, *, whole: bool = True) ->
     line = first
     try:
         for cells in reader:
-            if "".join(cells).strip() and not _is_decoration(cells):
+            if "".join(cells).strip() and not _is_decoration(cells, separator):
                 yield Row(line, cells)
             line = first + reader.line_num
     except csv.Error as error:
@@ -48,13 +48,14 @@ def rows_of(text: str, separator: str, first: int = 1, *, whole: bool = True) ->
             ) from None
 
 
-def _is_decoration(cells: list[str]) -> bool:
+def _is_decoration(cells: list[str], separator: str) -> bool:
     """Whether a row is a comment, a code fence, Excel's ``sep=`` or a rule under the header."""
     first = cells[0].lstrip()
     if first[:1] == "#":
-        # A spreadsheet error, a unit called "#3" and a column headed "#" are not comments.
-        alone = first.strip() == "#" and len(cells) > 1
-        return not (alone or re.match(r"#(\d|[A-Z/0]+[!?]|N/A|#+$)", first))
+        # A spreadsheet error, a unit called "#A3" and a column headed "#" are not comments.
+        names = first.strip() == "#" and all(map(words.is_known_header, cells[1:2] or [""]))
+        remark = re.match(r"#+(\s|$)|#[a-zA-Z][a-z]", first) and first.strip().count("#") < 4
+        return bool(remark) and not (names and separator != SPACES)
     if first[:1] in ("", "`", "s", "-", "=", ":", "+"):
         return bool(re.fullmatch(r"```\w*|sep=.?|[-=:+| ]*(---|===)[-=:+| ]*", "".join(cells)))
     return False
@@ -70,9 +71,11 @@ def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
             widest = max(line.count(separator) for line in head.split("\n"))
             refuse_wide(widest + 1 if "\n" in head else 0)
         rows = list(rows_of(head, separator, whole=False))
-        data = [row for row in rows if has_number(row)] or rows
+        data = [row for row in rows if re.search(r"\d", "".join(row.cells))] or rows
         widths = Counter(len(row.cells) for row in data)
         if 2 * widths[1] >= len(data) and not _has_named_columns(rows, separator):
+            continue
+        if separator == "," and _is_spaced(head, rows):
             continue
         if separator in (",", SPACES) and _is_one_number(
             head, rows, separator, decimal, by_position
@@ -89,6 +92,18 @@ def _has_named_columns(rows: list[Row], separator: str) -> bool:
     return separator != SPACES and named > 1
 
 
+def _is_spaced(head: str, rows: list[Row]) -> bool:
+    """Whether spaces part the columns and every comma is inside a number, as in ``12,5 F``."""
+    spaced = [row for row in rows_of(head, SPACES, whole=False) if has_number(row)]
+    parted = {row.line for row in spaced if len(row.cells) > 1}
+    if not spaced or any(has_number(row) and row.line not in parted for row in rows):
+        return False
+    names = [row.cells for row in rows if row.line < spaced[0].line][-1:]
+    inside = all(numeral(cell) for row in spaced for cell in row.cells if "," in cell)
+    ending = any(cell.endswith(",") for row in spaced for cell in row.cells)
+    return inside and not ending and not any(len(cells) > 1 for cells in names)
+
+
 def _is_one_number(
     head: str, rows: list[Row], separator: str, decimal: str | None, by_position: bool
 ) -> bool:
@@ -103,6 +118,8 @@ def _is_one_number(
     if len(above) > 1 and all(map(words.is_unit, names)) and len(above[-2].filled) > 1:
         names = above[-2].filled
     width = max(len(row.cells) for row in whole)
+    if width == 1:
+        return False
     if len(names) == width or (above and len(above[-1].cells) == width):
         # "Time, h" is one header; "unit,hours" is two.
         spaced = separator == SPACES or ", " in lines.get(above[-1].line, "")

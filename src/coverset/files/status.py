@@ -1,5 +1,6 @@
 """The column that says which values were observed and which are censored."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from coverset.errors import DataError
 from coverset.files import words
 from coverset.files.header import HEAD
-from coverset.files.numerals import ABOVE, BELOW, OBSERVED
+from coverset.files.numerals import ABOVE, BELOW, OBSERVED, numeral
 from coverset.files.table import Table
 from coverset.numerics.arrays import Array
 
@@ -18,6 +19,7 @@ _QUALIFIERS = (
     | dict.fromkeys(words.BELOW_WORDS, BELOW)
     | dict.fromkeys((">", "+"), ABOVE)
 )
+_CODE = re.compile(r"-?\d")
 _FLAGS = words.TRUE_WORDS | words.FALSE_WORDS
 _CONVENTIONS = "R and lifelines write 1 (R also 2); SAS, SurPyval and reliability write 0."
 
@@ -34,8 +36,8 @@ def _rank(table: Table, column: int) -> int:
         return 0
     keys = set(map(words.cell_key, set(cells)))
     filled = keys - {""}
-    if table.is_numeric(column) and not all(
-        key.lstrip("-").isdigit() and len(key) < 3 for key in filled
+    if table.is_numeric(column) and any(
+        numeral(key) and not _CODE.fullmatch(key) for key in filled
     ):
         return 0
     if name in words.FAILED | words.DETECTED:
@@ -125,7 +127,12 @@ def _by_words(table: Table, column: int, keys: list[str], name: str) -> dict[str
             return _WORDS
         flags = dict.fromkeys(words.TRUE_WORDS, OBSERVED)
         return _WORDS | flags | dict.fromkeys(words.FALSE_WORDS, censored)
-    if found & _WORDS.keys() and "t" not in found:
+    # Under an unknown header, S throughout may as well stand for seconds.
+    if (
+        found & _WORDS.keys()
+        and "t" not in found
+        and (found != {"s"} or name in words.STATUS | words.FAILED)
+    ):
         return _WORDS
     raise DataError(
         f"Column {header!r} looks like a status, and holds {_shown(keys)}. Say which code marks a "

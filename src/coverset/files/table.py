@@ -128,7 +128,7 @@ class Table:
         key = words.cell_key(cell)
         if key in words.BELOW_WORDS:
             return "write a non-detect with its limit, as in <0.5."
-        if not key or key in words.MISSING_WORDS:
+        if not key or (key in words.MISSING_WORDS and not numeral(cell)):
             return "a finite number is needed. Fill it in or remove the row."
         if numeral(cell):
             return "it is out of range, or its decimal mark differs from that of the other cells."
@@ -144,6 +144,8 @@ class Table:
         if mark is None and self.separator == "," and not any("," in cell for cell in cells):
             return "."
         if mark := mark or settled_mark(cells):
+            if mark == "," and self.separator == splitting.NONE and not self.decimal:
+                self.notes.append("The commas were read as decimal marks, not as separators.")
             return mark
         mark, example = likely_mark(cells, self.separator)
         if mark is None:
@@ -264,6 +266,8 @@ def _assembled(
     top = start.header.line if start.header else start.line
     if titles := [", ".join(row.filled) for row in head[:HEAD] if row.line < top]:
         table.notes.append(f"Above the table: {' / '.join(titles)[:200]}")
+    if lines and (skipped := lines[-1] - lines[0] + 1 - len(lines)) > 0:
+        table.notes.append(f"Lines inside the table that start no row of data: {skipped:,}.")
     return table
 
 

@@ -127,14 +127,35 @@ def checks_of(check: Check) -> list[Entry]:
     ]
 
 
+def data_fit(fit: Any) -> Any:
+    """The fit that holds the data: `fit` itself, or the one that a posterior came from."""
+    return getattr(fit, "fit", fit)
+
+
 def checked(fit: Any) -> tuple[list[Entry], list[str]]:
-    """A fit's checks, or else a note on why there are none."""
-    if not hasattr(fit, "check"):
+    """The checks of a fit that has a law to test, or else a note on why there are none."""
+    fit = data_fit(fit)
+    if not (hasattr(fit, "family") or hasattr(fit, "times")):
         return [], []
     try:
         return checks_of(fit.check()), []
     except CoversetError as error:
         return [], [f"The fit was not checked. {error}"]
+
+
+def audit_document(audit: Any, data: Entry | None = None, file: Entry | None = None) -> Document:
+    """The document of a coverage audit."""
+    records = [record | {"side": audit.side} for record in audit.records()]
+    notes = [
+        "The data were simulated from the fitted model. 'Too high' is the share of runs whose "
+        "interval lay above the truth, and 'too low' below it. The width is the median; for one "
+        "bound it is the distance from the truth."
+    ]
+    errors = dict.fromkeys(filter(None, (row.study.first_error for row in audit.rows)))
+    notes += [f"A failed run counts as a miss. The first: {error}" for error in errors]
+    return Document(
+        "Coverage audit", audit.design, data or {}, [], None, notes, file, audit=records
+    )
 
 
 def document_of(
@@ -143,6 +164,8 @@ def document_of(
     """The document of a fit with its main and `extra` quantities, or of quantities alone."""
     if isinstance(thing, Document):
         return thing
+    if hasattr(thing, "records"):
+        return audit_document(thing)
     if not isinstance(thing, Fit):
         items = thing if isinstance(thing, list | tuple) else [thing]
         return Document("Results", "", {}, _results([*items, *extra], level, side))

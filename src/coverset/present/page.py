@@ -13,7 +13,7 @@ from coverset.core.quantity import Quantity
 from coverset.errors import CoversetError
 from coverset.present import wording
 from coverset.present.document import Document, document_of
-from coverset.present.pictures import Picture, pictures_of
+from coverset.present.pictures import Picture, picture, pictures_of
 from coverset.present.stored import own_version
 from coverset.present.tables import FIGURES, grids_of
 from coverset.present.writing import Target, refuse_data_file, write_whole
@@ -38,7 +38,7 @@ def report(
     Parameters
     ----------
     fit
-        A fit or a posterior; or quantities and intervals; or what `load` returned.
+        A fit, a posterior or an audit; or quantities and intervals; or what `load` returned.
     path
         The page.
     quantities
@@ -64,19 +64,19 @@ def report(
     drawn = isinstance(fit, Fit | Quantity) and not any(result.group for result in document.results)
     call = f"coverset.report(fit, path, level={level!r}, side={side!r})"
     pictures = pictures_of(fit, level, side, label) if drawn else []
+    pictures += [picture("calibration", fit)] if hasattr(fit, "calibration") else []
     write_whole(path, page_of(replace(document, command=document.command or call), pictures))
 
 
 def page_of(document: Document, pictures: Sequence[Picture]) -> str:
     """The page of a document. A picture that cannot be drawn leaves a note."""
     figures, notes = [], wording.footnotes(document)
-    for picture in pictures:
+    for one in pictures:
         try:
-            figures.append((picture, picture.address()))
+            figures.append((one, one.address()))
         except CoversetError as error:
             notes.append(f"A plot was left out. {error}")
     results = document.results
-    guarantees = dict.fromkeys(result.guarantee for result in (*results, *document.compared))
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -93,8 +93,5 @@ def page_of(document: Document, pictures: Sequence[Picture]) -> str:
         figures=figures,
         flush_right=FIGURES,
         notes=notes,
-        guarantees=[name for name in guarantees if name in wording.MEANINGS],
-        methods=list(dict.fromkeys(result.method for result in results))[:8],
-        simulation_error=max((result.simulation_error for result in results), default=0),
         version=document.version or own_version(),
     )

@@ -78,7 +78,7 @@ def pictures_of(
     settings = {"level": level, "side": side, "label": name, "at": at}
     found = [picture(kind, thing, kind=kind, **settings) for kind in kinds]
     quantities = thing.headline() if isinstance(thing, Fit) else [thing]
-    main = [one for one in quantities if one.name in ("quantile(0.1)", "mtbf()")]
+    main = [one for one in quantities if one.name.startswith(("quantile(0.1)", "mtbf("))]
     for one in main or quantities[:1] * (not kinds):
         found.append(picture(kinds_of(one)[0], one, label(one.name), level=level, side=side))
     if flat := [joint for joint in joints if len(joint.parameters) == 2]:

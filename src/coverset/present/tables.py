@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import inf
 from typing import Any, NamedTuple
 
 from coverset.core.interval import percent
 from coverset.present.document import Document, Entry, Result
-from coverset.present.wording import digits_of, label, number
+from coverset.present.wording import digits_of, label, number, pvalue_of
 
 #: Columns of figures, which are set flush right.
-FIGURES = frozenset(("estimate", "low", "high", "belief", "plausibility", "area", "fit p", "holds"))
+FIGURES = {"estimate", "low", "high", "holds", "belief", "plausibility", "area", "fit p"}
+FIGURES |= {"units", "coverage", "too high", "too low", "width", "failed runs"}
 
 
 class Grid(NamedTuple):
@@ -43,18 +45,17 @@ def _results(title: str, results: Sequence[Result], model: str, own: str = "") -
             "estimate": "" if result.estimate is None else number(result.estimate, digits),
             "low": number(result.low, digits),
             "high": number(result.high, digits),
-            "level": _level(result) if mixed else "",
+            "level": _level(result.level, result.side) if mixed else "",
             "guarantee": result.guarantee,
             "pieces": "" if len(result.pieces) == 1 else ", ".join(pieces) or "empty",
             "holds": result.mass and number(result.mass),
         }
         rows.append((result.group, cells))
-    return _grid(title if mixed else f"{title}: {_level(results[0])}", rows)
+    return _grid(title if mixed else f"{title}: {_level(results[0].level, results[0].side)}", rows)
 
 
-def _level(result: Result) -> str:
-    side = "two-sided" if result.side == "both" else f"{result.side} bounds"
-    return f"{percent(result.level)}, {side}"
+def _level(level: float, side: str) -> str:
+    return f"{percent(level)}, {'two-sided' if side == 'both' else f'{side} bounds'}"
 
 
 def _beside(document: Document, alternatives: set[str]) -> list[Result]:
@@ -88,15 +89,20 @@ def grids_of(document: Document) -> Iterator[Grid]:
         ("Evidence (a plausibility is a p-value)", document.evidence, _evidence),
         ("Joint regions", document.regions, _region),
         ("Groups", document.groups, _group),
-        ("Simulated coverage", document.audit, _audited),
     ):
         if entries:
             yield _grid(title, [(entry.get("group"), cells(entry)) for entry in entries])
+    if document.audit:
+        first = document.audit[0]
+        title = f"Coverage in {first['reps']:,} runs: {_level(first['level'], first['side'])}"
+        yield _grid(title, [(None, _audited(entry)) for entry in document.audit])
 
 
 def _fit(check: Entry | None) -> Entry:
-    pvalue = number(check["pvalue"], 2) if check else ""
-    return {"fit p": pvalue, "verdict": "fits badly" if check and check["poor_fit"] else ""}
+    return {
+        "fit p": pvalue_of(check),
+        "verdict": "fits badly" if check and check["poor_fit"] else "",
+    }
 
 
 def _family(entry: Entry) -> Entry:
@@ -122,7 +128,7 @@ def _region(entry: Entry) -> Entry:
     return {
         "parameters": ", ".join(entry["parameters"]),
         "level": percent(entry["level"]),
-        "area": "unbounded" if entry["area"] in (None, float("inf")) else number(entry["area"]),
+        "area": "unbounded" if entry["area"] in (None, inf) else number(entry["area"]),
         "guarantee": entry["guarantee"],
         "method": entry["method"],
     }
@@ -130,5 +136,14 @@ def _region(entry: Entry) -> Entry:
 
 def _audited(entry: Entry) -> Entry:
     return {
-        key: value if isinstance(value, str) else number(value, 4) for key, value in entry.items()
+        "quantity": label(entry["quantity"]),
+        "units": str(entry["size"] or "as is"),
+        "method": "coverset" if entry["method"] == "auto" else entry["method"],
+        "guarantee": entry["guarantee"],
+        "coverage": f"{entry['rate']:.1%}",
+        "its range": f"{entry['rate_low']:.1%} to {entry['rate_high']:.1%}",
+        "too high": f"{entry['below']:.1%}",
+        "too low": f"{entry['above']:.1%}",
+        "width": number(inf if entry["width"] is None else entry["width"], 4),
+        "failed runs": f"{entry['failures']:g}" if entry["failures"] else "",
     }

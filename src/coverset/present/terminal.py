@@ -7,10 +7,11 @@ from collections.abc import Callable
 from coverset.present.document import Document
 from coverset.present.tables import FIGURES, Grid, grids_of
 from coverset.present.wording import (
-    MEANINGS,
     check_line,
     file_line,
     footnotes,
+    meanings,
+    methods,
     plain,
     warning_of,
 )
@@ -42,38 +43,25 @@ def text_of(document: Document, width: int = 100, strong: Callable[[str], str] =
     `strong` marks the headings and the warning.
     """
 
-    def entry(name: str, text: str) -> str:
-        return textwrap.fill(
-            plain(text),
-            max(width, 40),
-            initial_indent=f"{name + ':':<11}",
-            subsequent_indent=" " * 11,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
+    room = max(width, 40) - 13
+    wrapper = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False)
+
+    def entry(name: str, *texts: str) -> list[str]:
+        """Paragraphs under one name."""
+        wrapped = (wrapper.wrap(plain(text)) for text in texts)
+        rows = [("  " if i else "") + row for one in wrapped for i, row in enumerate(one)]
+        return [f"{'' if i else name + ':':<11}{row}" for i, row in enumerate(rows)]
 
     lines = [strong(plain(document.model))]
     if document.file:
-        lines.append(entry("Read", file_line(document.file)))
-        lines += [entry("Note", note) for note in document.file["notes"]]
-    if document.description:
-        lines.append(entry("Data", document.description))
+        lines += entry("Read", file_line(document.file), *document.file["notes"])
+    lines += entry("Data", document.description)
     for grid in grids_of(document):
         lines += ["", strong(grid.title), *_lines(grid)]
     lines.append("")
-    shown = dict.fromkeys(result.guarantee for result in (*document.results, *document.compared))
-    meanings = [f"{name} means that {MEANINGS[name]}" for name in shown if name in MEANINGS]
-    if meanings:
-        lines.append(
-            entry("Guarantee", f"If the model and design are right, {'; '.join(meanings)}.")
-        )
-    methods = dict.fromkeys(result.method for result in document.results)
-    lines += [entry("Method", method) for method in list(methods)[:8]]
-    if error := max((result.simulation_error for result in document.results), default=0):
-        lines.append(entry("Simulated", f"standard error in a miss rate up to {error:.2g}"))
-    if document.check:
-        lines.append(entry("Fit check", check_line(document.check)))
-    lines += [entry("Note", note) for note in footnotes(document)]
-    if warning := warning_of(document):
-        lines.append(strong(entry("Warning", warning)))
+    lines += entry("Guarantee", *(f"{name}: {text}" for name, text in meanings(document).items()))
+    lines += entry("Method", *methods(document))
+    lines += entry("Fit check", check_line(document.check) if document.check else "")
+    lines += entry("Notes", *footnotes(document))
+    lines += map(strong, entry("Warning", warning_of(document)))
     return "\n".join(lines).rstrip()

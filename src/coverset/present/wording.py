@@ -8,11 +8,18 @@ from coverset.core.design import ordinal
 from coverset.core.interval import percent
 from coverset.present.document import Document, Entry, Result
 
-MEANINGS = {
-    "exact": "the coverage equals the level at every sample size",
-    "conservative": "the coverage is at least the level at every sample size",
-    "approximate": "there is no proof that the coverage reaches the level in a sample this size",
+HPD = "Highest-density set"
+
+_IF = "if the model and design are right, the coverage"
+_MEANINGS = {
+    "exact": f"{_IF} equals the level at every sample size",
+    "conservative": f"{_IF} is at least the level at every sample size",
+    "approximate": "there is no proof that the coverage reaches the level in a sample of this size",
     "posterior": "the level is a probability under the stated prior, which is not coverage",
+}
+_OF_SETS = {
+    "exact": "the set holds the stated probability under this law",
+    "approximate": "the set was estimated from draws, and holds the level on average",
 }
 
 _CALL = re.compile(r"(\w+)\((.*)\)")
@@ -21,7 +28,6 @@ _NAMES = {
     "mean()": "mean",
     "next_failure()": "next failure",
     "quantile(0.5)": "median",
-    "mtbf()": "MTBF",
 }
 _PHRASES = {
     "survival": "reliability at {}",
@@ -60,8 +66,9 @@ def digits_of(result: Result) -> int:
 def label(quantity: str, model: str = "") -> str:
     """A quantity's name as users say it: ``quantile(0.1)`` is ``B10``."""
     call = _CALL.fullmatch(quantity)
-    if quantity == "future()" and model.startswith("Power"):
-        return "next failure"
+    if model.startswith("Power") and call and call[1] == "future":
+        order = re.match(r"order=(\d+)", call[2])
+        return f"{ordinal(int(order[1]))} next failure" if order else "next failure"
     if quantity in _NAMES or not call:
         return _NAMES.get(quantity, quantity)
     verb, argument = call.groups()
@@ -116,9 +123,31 @@ def sentence(result: Result, model: str = "") -> str:
     return f"{start}, {subject} {lies} {where}{best}."
 
 
+def meanings(document: Document) -> dict[str, str]:
+    """What each guarantee in a document means."""
+    known = _OF_SETS if document.model == HPD else _MEANINGS
+    shown = (result.guarantee for result in (*document.results, *document.compared))
+    return {name: known[name] for name in shown if name in known}
+
+
+def methods(document: Document) -> list[str]:
+    """How the results were computed, and what error simulation left."""
+    found = list(dict.fromkeys(result.method for result in document.results))[:8]
+    if error := max((result.simulation_error for result in document.results), default=0):
+        found.append(f"simulation leaves a standard error of up to {error:.2g} in a miss rate")
+    return found
+
+
+def pvalue_of(check: Entry | None) -> str:
+    """A check's p-value, or nothing if the data allowed no test."""
+    return number(check["pvalue"], 2) if check and not check["method"].startswith("No test") else ""
+
+
 def check_line(check: Entry) -> str:
     """A fit check in a line."""
-    return f"p = {number(check['pvalue'], 2)} ({check['method']}; {check['guarantee']})"
+    if not pvalue_of(check):
+        return "none is possible on these data"
+    return f"p = {pvalue_of(check)} ({check['method']}; {check['guarantee']})"
 
 
 def warning_of(document: Document) -> str:

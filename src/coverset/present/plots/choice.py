@@ -13,6 +13,7 @@ from coverset.core.interval import Interval
 from coverset.core.joint import Joint, Region
 from coverset.core.quantity import Quantity
 from coverset.errors import DataError
+from coverset.present.document import data_fit
 from coverset.present.plots import life, sets, trends
 
 
@@ -22,7 +23,7 @@ def kinds_of(thing: Fit | Quantity) -> tuple[str, ...]:
         if thing.shape:
             raise DataError(f"{thing.name} has shape {thing.shape}: plot one quantity at a time.")
         return ("density",) if hasattr(thing, "hpd") else ("plausibility",)
-    base = life.data_fit(thing)
+    base = data_fit(thing)
     if hasattr(base, "terms"):
         return ("regression", "residuals")
     if hasattr(base, "times"):

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy import special
 
 from coverset.core.checks import Side
 from coverset.core.interval import percent
 from coverset.core.sample import Sample
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
+from coverset.present.document import data_fit
 from coverset.present.plots import style
 from coverset.present.plots.positions import positions, steps
 from coverset.present.plots.style import BAND, FAINT, INK, MAIN
@@ -21,25 +21,20 @@ _TAIL = np.array([1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
 _MARKS = np.array([0.1, 0.5, 0.9, *_TAIL[::-1], *(1 - _TAIL[::-1]), 0.05, 0.02, 0.2, 0.3, 0.7])
 
 
-def data_fit(fit: Any) -> Any:
-    """The fit that holds the data: `fit` itself, or the one that a posterior came from."""
-    return getattr(fit, "fit", fit)
-
-
 def has_paper(fit: Any) -> bool:
     """Whether the fit has a family, on whose paper it is a straight line."""
-    return hasattr(data_fit(fit), "family") or "shape" in fit.parameters
+    return hasattr(data_fit(fit), "family")
 
 
 def _paper(fit: Any) -> tuple[Callable[[Array], Array], bool]:
     """The height of a probability on the family's paper, and whether values go on a log scale."""
     if not has_paper(fit):
         raise DataError("A fit with no family has no probability paper: use kind='survival'.")
-    if family := getattr(data_fit(fit), "family", None):
-        return family.law.ppf, family.log
-    # The gamma family has no one paper, so this is that of the fitted shape.
-    shape = float(np.clip(np.nan_to_num(fit["shape"].estimate, nan=1), 0.05, 1e8))
-    return lambda p: np.log(special.gammaincinv(shape, p)), True
+    base = data_fit(fit)
+    if hasattr(base, "ppf"):
+        # The gamma family has no one paper, so this is that of the fitted shape.
+        return lambda p: np.log(np.ravel(base.ppf(p))), True
+    return base.family.law.ppf, base.family.log
 
 
 def _recorded(sample: Sample) -> Array:

@@ -12,7 +12,7 @@ from coverset.core.interval import Interval, percent
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 from coverset.present.plots import style
-from coverset.present.plots.style import BAND, COLOURS, DASHES, FAINT, MAIN
+from coverset.present.plots.style import BAND, COLOURS, DASHES, FAINT, INK, MAIN
 from coverset.present.wording import label
 
 
@@ -43,7 +43,7 @@ def plausibility(quantity: Any, ax: Axes, level: float, side: Side, name: str) -
     _across(ax, x, log)
     ax.plot(x, y, ".-" if quantity.curve.integer else "-", color=MAIN)
     ax.fill_between(x, y, where=found.contains(x), color=MAIN, **BAND)
-    ax.axhline(1 - level, color=FAINT, linestyle=":", linewidth=1)
+    ax.axhline(1 - level, color=INK, linestyle=":", linewidth=1)
     ends = np.clip(np.reshape(found.pieces, (-1, 2)), *ax.get_xlim())
     entry = style.promise(found, "interval" if side == "both" else "bound")
     ax.hlines([1 - level] * len(ends), *ends.T, color=COLOURS[1], linewidth=3, label=entry)
@@ -132,9 +132,15 @@ def regions(found: Sequence[Any], ax: Axes) -> Axes:
 def calibration(study: Any, ax: Axes) -> Axes:
     """Coverage against the level promised. An exact method stays on the diagonal."""
     ax.plot([0, 1], [0, 1], color=FAINT, linewidth=1, label="promised")
-    for index, (entry, (levels, coverage)) in enumerate(study.calibration().items()):
-        look = "o" if np.size(levels) == 1 else DASHES[index % len(DASHES)]
-        ax.plot(levels, coverage, look, color=COLOURS[index % len(COLOURS)], label=str(entry))
+    # An audit's entries are "quantity, method": the method gets a colour, the quantity a dash.
+    dashes: dict[str, int] = {}
+    colours: dict[str, int] = {}
+    for entry, (levels, coverage) in study.calibration().items():
+        quantity, _, method = str(entry).rpartition(", ")
+        dash = DASHES[dashes.setdefault(quantity, len(dashes)) % len(DASHES)]
+        colour = COLOURS[colours.setdefault(method, len(colours)) % len(COLOURS)]
+        name = f"{label(quantity)}, {method}" if quantity else method
+        ax.plot(levels, coverage, "o" if np.size(levels) == 1 else dash, color=colour, label=name)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(ticker.PercentFormatter(1))

@@ -58,7 +58,7 @@ def limits(values: Any, log: bool = False, margin: float = 0.05) -> tuple[float,
     usable = values[np.isfinite(values) & ((values > 0) | (not log))]
     working = np.log(usable) if log else usable
     low, high = (working.min(), working.max()) if working.size else (0.0, 1.0)
-    room = margin * (high - low) or 0.5 * (1 if log else abs(low) or 1)
+    room = margin * (high - low) if high > low else 0.5 * (1 if log else abs(low) or 1)
     ends = np.array([low - room, high + room])
     return tuple((np.exp(np.clip(ends, -690, 690)) if log else ends).tolist())
 

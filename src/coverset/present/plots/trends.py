@@ -9,8 +9,8 @@ from coverset.core.checks import Side
 from coverset.core.sample import Sample
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
+from coverset.present.document import data_fit
 from coverset.present.plots import style
-from coverset.present.plots.life import data_fit
 from coverset.present.plots.style import COLOURS, FAINT, INK, MAIN
 from coverset.present.wording import number, plain
 
