@@ -28,15 +28,20 @@ def exponential_sum_score(weights: Array, counts: Array, t: float) -> float:
 def _log_upper_tail(weights: Array, counts: Array, t: float) -> float:
     """``log ∫ M(z) exp(-z t) / z dz / 2πi``, for the moment generating function M."""
     pole = 1 / max(weights.max(), 1e-200)
+    # Chernoff's bound, halfway to the first pole, settles a tail that no float could hold.
+    bound = float(-counts @ np.log1p(-pole / 2 * weights) - pole / 2 * t)
+    if bound < -800:
+        return bound
 
     def slopes(x: Array) -> tuple[Array, Array, Array]:
-        z = pole * special.expit(np.minimum(x, 33.0))
+        z = pole * special.expit(np.minimum(x, 30.0))
         ratio = z * weights / (1 - z * weights)
         return z, counts @ ratio - t * z - 1, counts @ ratio**2 + 1
 
     def gap(x: Array) -> tuple[Array, Array]:
         _, first, second = slopes(x)
-        return first / second**0.5 + (x > 33) * 1e9, second**0.5 * special.expit(-x)
+        # Far from the saddle the slope is exponential in x, and arcsinh makes it linear.
+        return np.arcsinh(first), (second + first) * special.expit(-x) / np.hypot(1, first)
 
     start = np.log(0.5 / pole / (counts @ weights**2) ** 0.5)
     saddle, _, curvature = slopes(newton(gap, np.array(start), 2.0, 1e-4))

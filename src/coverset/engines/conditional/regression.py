@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from coverset.core.curve import Certain, Curve, Gathered
+from coverset.core.curve import Certain, Curve, Gathered, Solution
 from coverset.engines.conditional.draws import Draws, draws
 from coverset.engines.conditional.engine import ConditionalEngine
+from coverset.engines.conditional.general import KnownLocationEngine
 from coverset.engines.conditional.law import GridLaw
 from coverset.engines.conditional.marginal import Marginal, MarginalLaw
 from coverset.engines.conditional.nuisance import marginal
@@ -79,6 +80,18 @@ class RegressionEngine(ConditionalEngine):
 
     def standardised(self, c: Array, y: Array) -> Curve:
         return self._apart_from_zeros(self.free_standardised, c, y, -1)
+
+    def tolerance(self, c: Array, content: float, level: float) -> Solution:
+        free = c.any(axis=1) | self.problem.known_scale
+        if free.all():
+            return super().tolerance(c, content, level)
+        found = KnownLocationEngine.tolerance(self, c, content, level)  # type: ignore[arg-type]
+        pieces = found.pieces.repeat(len(c), axis=0)
+        if not free.any():
+            return found._replace(pieces=pieces)
+        rest = super().tolerance(c[free], content, level)
+        pieces[free] = rest.pieces
+        return found._replace(pieces=pieces, simulation_error=rest.simulation_error)
 
     def free_linear(self, c: Array, w: Array) -> Curve:
         """`linear`, where no row of `c` is 0."""

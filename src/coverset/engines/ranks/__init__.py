@@ -1,0 +1,1 @@
+"""Distribution-free bounds, from order statistics."""

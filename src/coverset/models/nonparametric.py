@@ -1,0 +1,116 @@
+"""Bounds that assume no family, from order statistics."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from coverset.core import checks
+from coverset.core.design import Design, described, facts
+from coverset.core.fit import Fit
+from coverset.core.interval import Interval
+from coverset.core.quantity import Quantity, user_pieces
+from coverset.core.sample import Sample
+from coverset.core.transform import Transform
+from coverset.engines.ranks.counting import NewUnit, Share, Target, meant
+from coverset.engines.ranks.curves import OrderStatistics, Positions, Survival
+from coverset.errors import DataError
+from coverset.models.population import Predictions, future_label, label
+
+
+def nonparametric_fit(
+    sample: Sample, design: Design, fixed: Mapping[str, float] | None, method: str, seed: int
+) -> "NonparametricFit":
+    """The fit for ``dist="nonparametric"``, which has no options and simulates nothing."""
+    if fixed:
+        raise DataError("A nonparametric fit has no parameters to fix: leave fixed= out.")
+    return NonparametricFit(sample, design).using(method)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NonparametricFit(Predictions, Fit):
+    """Independent units from one law, of any form. Make it with `coverset.fit`.
+
+    Bounds are conservative, for tied and discrete data too. Where units were withdrawn while others
+    ran on, they are approximate. An end that the data cannot bound is open, and a note says why.
+
+    Examples
+    --------
+    >>> import coverset as cs
+    >>> tuple(cs.fit(range(1, 10), "nonparametric").future().interval(0.9, "upper"))
+    (-inf, 9.0)
+    """
+
+    sample: Sample
+    design: Design
+
+    @cached_property
+    def _data(self) -> OrderStatistics:
+        return OrderStatistics(self.sample)
+
+    @property
+    def _batch(self) -> tuple[int, ...]:
+        return self.sample.lower.shape[:-1]
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return ()
+
+    def quantile(self, p: Any) -> Quantity:
+        """The value below which a share `p` lies. Past the last failure its estimate is ``inf``."""
+        p = checks.probabilities(p, "p")
+        curve = Positions(self._data, [Share(meant(one)) for one in p.ravel().tolist()])
+        return Quantity(label("quantile", p), curve, shape=self._batch + p.shape)
+
+    def survival(self, t: Any) -> Quantity:
+        """The probability of exceeding `t`."""
+        t = checks.numbers(t, "t", finite=False)
+        checks.refuse(np.array(not t.size), t.size, "The length of t", "give at least one time.")
+        curve = Survival(self._data, t.ravel())
+        return Quantity(label("survival", t), curve, shape=self._batch + t.shape)
+
+    def future(self, of: int = 1, order: int = 1) -> Quantity:
+        """The `order`-th smallest of `of` new units; by default one new unit."""
+        of, order, name = future_label(of, order)
+        return Quantity(name, Positions(self._data, [NewUnit(of, order)]), shape=self._batch)
+
+    def _two_sided_tolerance(self, content: float, level: float) -> Interval:
+        outside = 1 - meant(content)
+        return self._pair(Share(outside), Share(outside / 2), level)
+
+    def _two_sided_all_of(self, of: int, level: float) -> Interval:
+        return self._pair(NewUnit(of, 1), NewUnit(of, 1), level)
+
+    def _pair(self, target: Target, each: Target, level: float) -> Interval:
+        found, data = self._data.pair(target, each, level), self._data
+        pieces = user_pieces(found.pieces, Transform(), self._batch)
+        return Interval(pieces, level, data.guarantee, data.method, notes=found.notes)
+
+    def _needs_a_family(self, *_: Any, **__: Any) -> NoReturn:
+        """This needs a family, so a nonparametric fit refuses it."""
+        raise DataError(
+            "This needs a family, such as 'weibull' or 'lognormal'. A nonparametric fit gives "
+            "quantile, survival, future, tolerance and all_of."
+        )
+
+    _parameter = mean = joint = posterior = check = next_failure = failures_by = _needs_a_family
+
+    def headline(self) -> list[Quantity]:
+        return [self.quantile(0.1), self.quantile(0.5), self.future()]
+
+    def using(self, method: str) -> "NonparametricFit":
+        checks.choice(method, ("auto",), "For a nonparametric fit, method")
+        return self
+
+    @property
+    def title(self) -> str:
+        return "Nonparametric fit"
+
+    @property
+    def description(self) -> str:
+        return described(self.sample, self.design)
+
+    def facts(self) -> dict[str, Any]:
+        return facts(self.sample, self.design)
