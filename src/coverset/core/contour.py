@@ -48,14 +48,14 @@ class Contour(ABC):
         if not self.transforms:
             return values
         pairs = zip(self.transforms, values.T, strict=True)
-        return np.column_stack([transform.inverse(column) for transform, column in pairs])
+        return np.column_stack([transform.inverse(column).ravel() for transform, column in pairs])
 
     def values(self, points: Array) -> Array:
         """The inverse of `working`."""
         if not self.transforms:
             return points
         pairs = zip(self.transforms, points.T, strict=True)
-        return np.column_stack([transform.forward(column) for transform, column in pairs])
+        return np.column_stack([transform.forward(column).ravel() for transform, column in pairs])
 
     def seeds(self) -> Array:
         """Working points from which a grid search should find each piece of a region."""
@@ -102,7 +102,9 @@ class Contour(ABC):
         radius = reach(lambda z: self.at(self.placed(z), alpha), signs, np.ones(2), 1e-11)
         ends = self.placed(signs * radius[:, None])
         past = self.placed(signs * radius[:, None] * (1 + 1e-9))
-        ends = np.sort(np.where(np.isfinite(past), ends, np.copysign(np.inf, ends)), axis=0)
+        with np.errstate(all="ignore"):
+            # A set that runs to the edge of the parameter space ends there.
+            ends = np.sort(np.where(np.isfinite(self.working(past)), ends, past), axis=0)
         return Outline(ends, float(ends[1, 0] - ends[0, 0]))
 
 

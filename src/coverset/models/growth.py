@@ -224,6 +224,6 @@ def power_law(
     >>> growth = power_law([4, 11, 38, 60, 149, 210, 395, 520])
     >>> low, high = growth["shape"].interval(0.90)
     >>> round(low, 3), round(high, 3), str(growth.mtbf().guarantee)
-    (0.207, 0.748, 'exact')
+    (0.206, 0.743, 'exact')
     """
     return PowerLawFit(**checked_systems(times, end, system, censoring), seed=checks.seed(rng))

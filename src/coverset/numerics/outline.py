@@ -65,7 +65,7 @@ def star_outline(margin: Map, place: Map, tolerance: float) -> Outline:
     loop, area = _refined(ring(16), between, place, tolerance)
     if np.isfinite(area):
         return Outline(place(loop), abs(area))
-    points = ring(128)
+    points = ring(48 if tolerance > 1e-5 else 256)
     return Outline(place(np.where(np.hypot(*points.T)[:, None] < _SHOWN, points, np.nan)), np.inf)
 
 

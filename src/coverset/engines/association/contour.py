@@ -69,7 +69,7 @@ class InferredContour(Contour):
         self.center, self.axes = center, steps[:, None] * vectors / np.sqrt(values)
 
     def _line_search(self, point: Array, index: int) -> tuple[float, float]:
-        """A good value of one parameter, and the working distance over which the scores move by 1."""
+        """A good value of one parameter, and the working distance that moves the scores by 1."""
         nodes, z = along(self._statistic, point, index)
         theta = np.tile(point, (len(nodes), 1))
         theta[:, index] = nodes

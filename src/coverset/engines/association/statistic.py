@@ -185,7 +185,7 @@ class Association(Statistic):
         self._tangled, self._direction = False, np.ones(self.dim)
 
     def _solved(self, z: Array, t: Array, theta: Array, part: slice, ties: int) -> Array:
-        """The scores `z`, with those in `part` solved for. `ties` picks an end of a flat stretch."""
+        """The scores `z` with those in `part` solved for. `ties` picks an end of a flat."""
         failed = np.zeros(len(z), dtype=bool)
 
         def excess(scores: Array) -> Array:

@@ -71,7 +71,8 @@ def _walked(
 def surveyed(statistic: Statistic) -> tuple[Array, Array]:
     """For a model of one parameter: nodes that resolve u, and the normal scores there."""
     support = statistic.support
-    statistic.verify(support.values(support.working(support.start()) + [[0], [-1], [1]]), False)
+    around = support.working(support.start()) + np.array([[0.0], [-1.0], [1.0]])
+    statistic.verify(support.values(around), False)
     nodes, z = along(statistic, support.start(), 0)
     known = ~np.isnan(z).any(axis=1)
     depth = np.abs(z).max(axis=1)

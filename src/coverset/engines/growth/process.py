@@ -14,7 +14,7 @@ from scipy import special
 
 from coverset.engines.conditional.weibull_law import WeibullLaw
 from coverset.numerics.arrays import Array, Numbers
-from coverset.numerics.roots import newton
+from coverset.numerics.roots import crossing, newton
 
 #: The weight of the term ``log s - s``, which keeps a maximum finite where it is only a limit.
 _ANCHOR = 1e-9
@@ -67,21 +67,14 @@ class Histories(NamedTuple):
         """The best b and s at which ``b + s * y + power * log s`` is `value`."""
         n, lead = self.failures, self.total - self.failures * y
 
-        def descent(log_s: Array) -> tuple[Array, Array]:
-            s = np.exp(np.clip(log_s, -100.0, 100.0))
-            log_sum, mean, variance = self.moments(s)
-            log_expected = value - s * y - power * log_s + log_sum
-            # All terms are divided by a large expected count, which would overflow.
-            excess = np.maximum(log_expected, 0.0)
-            expected, rest = np.exp(log_expected - excess), np.exp(-excess)
-            slope, pull = s * (mean - y) - power, s * (_ANCHOR - lead) * rest
-            gap = expected * slope + pull - (n * (1 - power) + _ANCHOR) * rest
-            rise = expected * (slope * slope + slope + power + s * s * variance) + pull
-            # The log makes an exponential linear, where plain Newton steps would crawl.
-            size = np.logaddexp(0.0, excess + np.log(np.abs(gap) / (n + _ANCHOR)))
-            return np.sign(gap) * size, rise / (np.abs(gap) + (n + _ANCHOR) * rest)
+        def descent(log_s: Array) -> Array:
+            s = np.exp(log_s)
+            log_sum, mean, _ = self.moments(s)
+            expected = np.exp(np.minimum(value - s * y - power * log_s + log_sum, 300.0))
+            gap = expected * (s * (mean - y) - power) + s * (_ANCHOR - lead) - n * (1 - power)
+            return np.arcsinh((gap - _ANCHOR) / (n + _ANCHOR))
 
-        log_s = newton(descent, np.log(start), 1.0, 1e-7)
+        log_s = crossing(descent, np.log(start), 0.3, 1e-7, (-400.0, 60.0)).clip(-400.0, 60.0)
         return value - np.exp(log_s) * y - power * log_s, np.exp(log_s)
 
 

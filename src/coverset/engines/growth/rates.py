@@ -144,4 +144,8 @@ def level_curve(process: Process, y: Array, power: int, seed: int) -> Curve:
     if process.common_end and y[0] == 0:
         total = Signal(np.array([process.failures]), np.zeros(1))
         return Converted(total, Transform(_Log(), 0.0, 1 / len(process.ends)))
-    return Calibrated(Level(process, y.item(), power), seed)
+    curve = Calibrated(Level(process, y.item(), power), seed)
+    if process.stopped and y[0] == 0:
+        curve.guarantee = Guarantee.APPROXIMATE
+        curve.method += "; the latest end depends on the data, and is taken as fixed"
+    return curve

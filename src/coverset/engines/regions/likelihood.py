@@ -1,7 +1,8 @@
 """Level sets of the likelihood: with the exact cut-off, with chi-square's, or as Wald's ellipse."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,9 +18,8 @@ from coverset.errors import AccuracyError, DataError
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.patch import patched
 
-
-class LogLikelihood(Protocol):
-    def __call__(self, a: Array, s: Array) -> Array: ...
+#: A function of a and s.
+LogLikelihood: TypeAlias = Callable[[Array, Array], Array]
 
 
 class WeibullForm(NamedTuple):
