@@ -23,12 +23,14 @@ class LikelihoodEngine(Engine):
     Wald's intervals are symmetric in log σ, in a quantile's y and in the standardised time.
     """
 
+    model_kind = Lifetimes
+
     def __init__(self, problem: Problem, method: str) -> None:
         self.problem, self.method = problem, method
 
     @cached_property
     def model(self) -> Lifetimes:
-        return Lifetimes(self.problem)
+        return self.model_kind(self.problem)
 
     def _curve(self, target: Target, points: int = 1) -> Curve:
         return verbs.curve_of(self.model, target, self.method, self.problem.seed, points)
@@ -88,7 +90,7 @@ class LikelihoodEngine(Engine):
 
     def future(self, c: Array, of: int, order: int) -> Curve:
         problem = self.problem
-        each = (Lifetimes(problem.take(index)) for index in range(problem.size))
+        each = (self.model_kind(problem.take(index)) for index in range(problem.size))
         models = each if problem.sample.batched else [self.model]
         return verbs.joined(
             [verbs.future_of(m, c, of, order, self.method, problem.seed) for m in models]

@@ -4,7 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from coverset.core.scipy_law import ScipyLaw
 from coverset.engines.calibrated.model import ROUGH, Fitted, Likelihood, Model
+from coverset.engines.calibrated.pool import strata
 from coverset.engines.likelihood import STEEPEST, climb, maximum
 from coverset.engines.problem import Problem
 from coverset.engines.resample import Simulator
@@ -24,6 +26,8 @@ _BASES = {
 
 class Lifetimes(Model):
     """The parameters are θ = (a, s) = (β/σ, 1/σ), or a alone where σ is known."""
+
+    simulator_kind, screen_kind = Simulator, Screen
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.law = problem, problem.family.law
@@ -63,7 +67,7 @@ class Lifetimes(Model):
         known = self.problem.design.kind in ("type1", "limit") and self.free.theta.shape[1] <= 2
         if not known or max(self.failures, self.length) > _WIDEST:
             return None
-        simulator = Simulator.of(self.problem)
+        simulator = self.simulator_kind.of(self.problem)
         return simulator if simulator.width(self.maximum.theta[0]) <= _WIDEST else None
 
     @property
@@ -72,11 +76,11 @@ class Lifetimes(Model):
 
     @cached_property
     def simulator(self) -> Simulator:
-        return self._whole or Simulator.of(self.problem, _DETAIL)
+        return self._whole or self.simulator_kind.of(self.problem, _DETAIL)
 
     @cached_property
     def screen(self) -> Screen:
-        return Screen(self.problem, self.simulator)
+        return self.screen_kind(self.problem, self.simulator)
 
     @cached_property
     def width(self) -> int:
@@ -122,7 +126,13 @@ class Lifetimes(Model):
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Surface:
         full = np.column_stack([theta, np.ones(len(theta))]) if self.ceiling is None else theta
-        return Surface.of(self.law, self.simulator.draw(full, rng), self.problem.known_scale)
+        rows = self.simulator.draw(full, rng, strata(theta, rng) if self.planned else None)
+        surface = Surface.of(self.law, rows, self.problem.known_scale)
+        modest = self.width <= 100 and np.abs(full).max() < 50 and full[:, -1].min() > 1e-4
+        # A SciPy law's derivatives are differences, which need every digit.
+        return (
+            surface.cast(np.float32) if modest and not isinstance(self.law, ScipyLaw) else surface
+        )
 
     def fit(self, likelihood: Likelihood, start: Array) -> Fitted:
         assert isinstance(likelihood, Surface)

@@ -114,5 +114,5 @@ class _Curved(NamedTuple):
             :, -1
         ] * np.exp(free)
         # Beyond this s the law is a point to within rounding, and the search has reached its limit.
-        slope[(free > 16) & (slope[:, -1] > 0)] = 0.0
+        slope[(free > 12) & (slope[:, -1] > 0)] = 0.0
         return value, slope, curvature

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from coverset.engines.rows import Block, Rows
 from coverset.numerics.arrays import Array
@@ -68,17 +69,20 @@ class Windows:
         size: int,
         rng: np.random.Generator,
         x: Array = _ONE_CELL,
+        strata: Array | None = None,
     ) -> Rows:
-        """`size` new samples. `x` holds the design row of each cell."""
+        """`size` new samples. `x` holds the design row of each cell.
+
+        `strata` may hold two uniforms for each sample. They decide what matters most in it: the
+        number of recorded lives (in a plan of one group), and how early those lives are.
+        """
         below, chance = self._chances(cdf, size)
-        counts = rng.multinomial(self.units.astype(np.int64), chance)
+        counts = self._counts(chance, rng, strata)
         table, cell, where, starts = self._censored
         blocks: list[Block | None] = [None] * 4
         if self.exact.any():
-            exact = self.exact
-            blocks[0] = self._values(
-                counts[:, exact], below[:, exact], chance[:, exact], ppf, rng, x
-            )
+            windows = (column[:, self.exact] for column in (counts, below, chance))
+            blocks[0] = self._values(*windows, ppf, rng, x, strata)  # type: ignore[call-arg]
         if len(table):
             weight = np.add.reduceat(counts.reshape(size, -1)[:, where], starts, axis=1).astype(
                 float
@@ -93,6 +97,21 @@ class Windows:
                     blocks[kind] = Block(ends[0], weight[:, chosen], x[cell[chosen]], upper)
         return Rows(*blocks)
 
+    def _counts(self, chance: Array, rng: np.random.Generator, strata: Array | None) -> Array:
+        """The units in each window, shape (size, G, E)."""
+        filled = np.flatnonzero(self.edges[0, :-1] < self.edges[0, 1:])
+        if strata is None or len(self.units) > 1 or len(filled) != 2 or self.exact.sum() != 1:
+            return rng.multinomial(self.units.astype(np.int64), chance)
+        shares, law = np.unique(chance[:, self.exact][:, 0], return_inverse=True)
+        units, mean = self.units[0], self.units[0] * shares[-1]
+        failures = np.arange(min(units, mean + 10 * np.sqrt(mean) + 30))
+        table = special.betaincc(failures + 1, units - failures, shares[:, None])
+        recorded = (table[law] < strata[:, :1]).sum(axis=1)
+        counts = np.zeros(chance.shape, dtype=np.int64)
+        counts[:, 0, filled] = (units - recorded)[:, None]
+        counts[:, self.exact] = recorded[:, None]
+        return counts
+
     def _values(
         self,
         counts: Array,
@@ -101,6 +120,7 @@ class Windows:
         ppf: Function,
         rng: np.random.Generator,
         x: Array,
+        strata: Array | None,
     ) -> Block | None:
         """The recorded lives: each cell gets as many columns as its fullest sample needs."""
         cells, starts = np.unique(self.cell[np.nonzero(self.exact)[0]], return_index=True)
@@ -108,14 +128,23 @@ class Windows:
         owner, rank = ranks(totals.max(axis=0))
         if not len(owner):
             return None
-        filled = rank < totals[:, owner]
-        each = counts.ravel()
-        p = np.full(filled.shape, 0.5)
-        p[filled] = below.ravel().repeat(each) + chance.ravel().repeat(each) * rng.random(
-            each.sum()
-        )
-        y = ppf(np.clip(p, _SMALLEST, _LARGEST), cells[owner])
-        return Block(y, filled.astype(float), x[cells[owner]])
+        filled, each = rank < totals[:, owner], counts.ravel()
+        depth = rng.standard_exponential(each.sum())
+        if strata is not None:
+            # Exponentials are a gamma sum times independent shares, so the sum can be chosen.
+            sizes = totals.sum(axis=1)
+            sample = np.arange(len(sizes)).repeat(sizes)
+            depth *= (
+                special.gammaincinv(sizes, strata[:, 1])[sample]
+                / np.bincount(sample, depth)[sample]
+            )
+        share = np.exp(-depth)
+        if np.isinf(self.edges[:, 1:][self.exact]).all():
+            share = 1 - share
+        p = below.ravel().repeat(each) + chance.ravel().repeat(each) * share
+        y = np.full(filled.shape, 0.5)
+        y[filled] = np.clip(p, _SMALLEST, _LARGEST)
+        return Block(ppf(y, cells[owner]), filled.astype(float), x[cells[owner]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +169,7 @@ class Stops:
         size: int,
         rng: np.random.Generator,
         x: Array = _ONE_CELL,
+        strata: Array | None = None,
     ) -> Rows:
         """`size` new samples. The gaps in cumulative hazard are exponentials over the risk sets."""
         cell, leaving = self.cell, self.withdrawn + 1

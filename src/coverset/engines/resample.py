@@ -47,10 +47,10 @@ class Simulator:
         with np.errstate(all="ignore"):
             return self.plan.width(self._functions(theta[None])[0])
 
-    def draw(self, theta: Array, rng: np.random.Generator) -> Rows:
-        """One sample under each row (a, s) of `theta`, shape (M, p + 1)."""
+    def draw(self, theta: Array, rng: np.random.Generator, strata: Array | None = None) -> Rows:
+        """One sample under each row (a, s) of `theta`, shape (M, p + 1). See `Windows.draw`."""
         with np.errstate(all="ignore"):
-            return self.plan.draw(*self._functions(theta), len(theta), rng, self.x)
+            return self.plan.draw(*self._functions(theta), len(theta), rng, self.x, strata)
 
 
 def cells_of(problem: Problem) -> tuple[Array, Array, Array]:
@@ -104,11 +104,12 @@ def resampled(
 
 
 def redrawn(
-    problem: Problem, rng: np.random.Generator, size: int | None = None
+    problem: Problem, rng: np.random.Generator, size: int | None = None, like: Sample | None = None
 ) -> tuple[Sample, Design, Array]:
     """New data from the fit of one sample, their design, and an old row like each new row.
 
-    The new rows have the design rows ``problem.x[old]``. `size` is as in `resampled`.
+    The new rows have the design rows ``problem.x[old]``. `size` is as in `resampled`. The plan
+    is that of `like`, if given: the same rows with other counts.
     """
     found = maximum(problem)
     if not found.attained[0]:
@@ -120,7 +121,7 @@ def redrawn(
     family, sigma = problem.family, problem.spread.item() / found.s[0]
     location = offset + sigma * (x @ found.a[0])
     sample, design, new = resampled(
-        problem.sample,
+        like or problem.sample,
         problem.design,
         lambda t, at: family.law.cdf((family.working(t) - location[at]) / sigma),
         lambda p, at: family.link.forward(location[at] + sigma * family.law.ppf(p)),
@@ -136,14 +137,18 @@ def replicated(problem: Problem, rng: np.random.Generator) -> tuple[Sample, Desi
     if not problem.sample.batched:
         return redrawn(problem, rng)[:2]
     each = [redrawn(problem.take(index), rng)[:2] for index in range(problem.size)]
+    return stacked(each, problem.design)
+
+
+def stacked(each: list[tuple[Sample, Design]], design: Design) -> tuple[Sample, Design]:
+    """New samples as one batch under `design`, padded with rows of count 0."""
     most = max(len(sample.lower) for sample, _ in each)
 
-    def stacked(columns: list[Array]) -> Array:
+    def padded(columns: list[Array]) -> Array:
         return np.stack([np.pad(column, (0, most - len(column)), "edge") for column in columns])
 
-    lower, upper = stacked([s.lower for s, _ in each]), stacked([s.upper for s, _ in each])
+    lower, upper = padded([s.lower for s, _ in each]), padded([s.upper for s, _ in each])
     count = np.stack([np.pad(s.count, (0, most - len(s.count))) for s, _ in each])
-    design = problem.design
     if design.kind == "type1":
-        design = replace(design, end=stacked([np.asarray(d.end) for _, d in each]))
+        design = replace(design, end=padded([np.asarray(d.end) for _, d in each]))
     return Sample(lower, upper, None if (count == 1).all() else count).take(slice(None)), design

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from coverset.engines.calibrated.model import Fitted
+from coverset.engines.calibrated.model import Fitted, Likelihood
 from coverset.engines.likelihood import maximum_of
 from coverset.engines.plan import Windows
 from coverset.engines.problem import Problem
@@ -21,10 +21,13 @@ from coverset.engines.rows import Block, Rows
 from coverset.engines.surface import Surface
 from coverset.numerics.arrays import Array
 
-_MOVES = np.sinh(np.linspace(-1, 1, 61) * np.arcsinh(25 / 0.05)) * 0.05
+_GRID = np.linspace(-1, 1, 101)
 _MOST_POINTS = 24
+#: The four tails' shares of the level. Most goes to ruling out laws that record few values, because
+#: under those the root is furthest from normal.
+_ALLOWANCE = np.array([[0.7], [0.1], [0.1], [0.1]])
 #: With more recorded values than this, no plausible law gives the empty outcome a chance of note.
-_SOME = 30
+_SOME = 25
 
 
 class Screen:
@@ -53,56 +56,61 @@ class Screen:
         """The p-value of each row of `theta`."""
         total, recorded = self.units.sum(), self.recorded
         share = np.exp(self._log_chance(theta, self.ends, self.x)) @ self.units / total
-        share, least = np.minimum(share, 1.0), np.ones(len(theta))
+        share, tails = np.minimum(share, 1.0), np.ones((4, len(theta)))
         if recorded < total:
-            least = special.betainc(total - recorded, recorded + 1, 1 - share)
+            tails[1] = special.betainc(total - recorded, recorded + 1, 1 - share)
         if recorded:
-            least = np.minimum(least, special.betainc(recorded, total - recorded + 1, share))
-            values, ends = (self._log_chance(theta, y, self.seen_x) for y in self.seen)
-            spent = np.maximum((ends - values) @ self.count, 0.0)
-            tails = special.gammainc(recorded, spent), special.gammaincc(recorded, spent)
-            least = np.minimum(least, np.minimum(*tails))
-        return np.minimum(4 * np.nan_to_num(least), 1.0)
+            tails[0] = special.betainc(recorded, total - recorded + 1, share)
+            spent = self._spent(theta)
+            tails[2:] = special.gammainc(recorded, spent), special.gammaincc(recorded, spent)
+        return np.nan_to_num((tails / _ALLOWANCE).min(axis=0)).clip(max=1.0)
+
+    def _spent(self, theta: Array) -> Array:
+        """Minus the sum of the logs of the uniforms."""
+        values, ends = (self._log_chance(theta, y, self.seen_x) for y in self.seen)
+        return np.clip((ends - values) @ self.count, 1e-300, 1e300)
 
     def sweep(self, curve: Callable[[Array], Array], least: float) -> tuple[Array, Array]:
         """Points of a `curve` of θ, a standard error apart, that span its p-values from `least` up."""
         with np.errstate(all="ignore"):
             # With nothing recorded no scale is ruled out, and the null laws settle within this range.
-            moves = _MOVES if self.recorded else np.linspace(-10, 10, 81)
-            inside = np.flatnonzero(self.p_values(curve(moves)) >= least)
-            if not len(inside):
-                return curve(moves[:0]), moves[:0]
-            moves = np.linspace(
-                *moves[np.clip([inside[0] - 1, inside[-1] + 1], 0, len(moves) - 1)], 80
-            )
-            theta = curve(moves)
-            found = self.p_values(theta)
-            inside = np.flatnonzero(found >= min(least, found.max()))
-            span = slice(max(inside[0] - 1, 0), inside[-1] + 2)
-            length = np.append(0.0, np.cumsum(self._distances(theta[span])))
-            size = int(np.clip(np.ceil(length[-1]) + 1, 2, _MOST_POINTS))
-            moves_kept = np.interp(np.linspace(0, length[-1], size), length, moves[span])
-            return curve(moves_kept), np.exp(np.interp(moves_kept, moves, np.log(found + 1e-300)))
+            fine = 0.7 / np.sqrt(self.recorded + 1)
+            moves = fine * np.sinh(_GRID * np.arcsinh(25 / fine)) if self.recorded else 10 * _GRID
+            for _ in range(2):
+                theta = curve(moves)
+                found = self.p_values(theta)
+                inside = np.flatnonzero(found >= least)
+                if not len(inside):
+                    return theta[:0], found[:0]
+                span = slice(max(inside[0] - 1, 0), inside[-1] + 2)
+                theta, found, kept = theta[span], found[span], moves[span]
+                if len(inside) >= 15:
+                    break
+                moves = np.union1d(moves[inside], np.linspace(kept[0], kept[-1], 60))
+            length = np.append(0.0, np.cumsum(self._distances(theta)))
+            size = int(min(max(np.ceil(length[-1]) + 1, 2), _MOST_POINTS))
+            moves = np.interp(np.linspace(0, length[-1], size), length, kept)
+            return curve(moves), np.exp(np.interp(moves, kept, np.log(found + 1e-300)))
 
     def _distances(self, theta: Array) -> Array:
         """About how many standard errors lie between neighbouring rows of `theta`."""
         angles = np.arcsin(np.exp(0.5 * self._log_chance(theta, self.ends, self.x)))
         squares = 4 * np.diff(angles, axis=0) ** 2 @ self.units
         if self.recorded:
-            values, ends = (self._log_chance(theta, y, self.seen_x) for y in self.seen)
-            spent = np.log(np.clip((ends - values) @ self.count, 1e-300, 1e300))
-            squares += self.recorded * np.diff(spent) ** 2
+            squares += self.recorded * np.diff(np.log(self._spent(theta))) ** 2
         elif not self.known_scale:
             squares += 0.1 * np.diff(np.log(theta[:, -1])) ** 2
         return np.sqrt(np.nan_to_num(squares)) + 1e-9
 
     @cached_property
-    def blank(self) -> tuple[Surface, Fitted] | None:
+    def blank(self) -> tuple[Likelihood, Fitted] | None:
         """The likelihood and the fit of the outcome in which nothing is recorded, if it matters."""
         if not 0 < self.recorded <= _SOME or not np.isfinite(self.ends).all():
             return None
         block = Block(self.ends[None], self.units[None], self.x)
-        rows = Rows(None, None, block) if self.limit else Rows(None, block)
+        return self._fitted(Rows(None, None, block) if self.limit else Rows(None, block))
+
+    def _fitted(self, rows: Rows) -> tuple[Likelihood, Fitted]:
         found = maximum_of(self.law, rows, self.known_scale)
         theta = found.a if self.known_scale else found.theta
         return Surface.of(self.law, rows, self.known_scale), Fitted(theta, *found[2:])

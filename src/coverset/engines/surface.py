@@ -55,8 +55,8 @@ class _Varying(NamedTuple):
         return _Varying(self.y.take(index, axis=1), self.minus_x)
 
     def residuals(self, theta: Array) -> Array:
-        z = self.y * theta[-1]
-        x = self.minus_x
+        theta = theta.astype(self.y.dtype, copy=False)
+        z, x = self.y * theta[-1], self.minus_x
         z += x[0, 0] * theta[0] if x.shape[1] == 1 and (x == x[0]).all() else x @ theta[:-1]
         return z
 
@@ -73,12 +73,9 @@ class _Varying(NamedTuple):
 
     @staticmethod
     def sums(term: Term, ends: Sequence["_Varying"], weight: Array, points: Array) -> Array:
-        """As `_Shared.sums`. Single precision is several times faster, and serves modest sums."""
-        modest = len(ends) == 1 and len(weight) <= 100 and np.abs(points).max() < 100
-        kind = np.float32 if modest else np.float64
-        ends = [_Varying(end.y.astype(kind), end.minus_x.astype(kind)) for end in ends]
-        weight, found = weight.astype(kind), np.empty((points.shape[1], weight.shape[1]))
-        for row, point in zip(found, points.T.astype(kind)[:, :, None], strict=True):
+        """As `_Shared.sums`."""
+        found = np.empty((points.shape[1], weight.shape[1]))
+        for row, point in zip(found, points.T[:, :, None], strict=True):
             terms = term(*(end.residuals(point) for end in ends))
             row[:] = _dot(terms, weight)
             if np.isnan(row.sum()):
@@ -147,7 +144,22 @@ class Surface:
             _Part(kind, weight.take(index, axis=1), tuple(end.take(index) for end in ends))  # type: ignore[arg-type]
             for kind, weight, ends in self.parts
         ]
-        return Surface(self.law, parts, self.known_scale)
+        taken = Surface(self.law, parts, self.known_scale)
+        # The few fits that outlast the rest are the ill-conditioned ones.
+        return taken if len(index) > 250 else taken.cast(np.float64)
+
+    def cast(self, kind: type[np.floating]) -> "Surface":
+        """The same with the observed values of a batch held in another precision.
+
+        Single precision is about three times as fast, and serves rough fits of modest samples.
+        """
+        first, weight, (end, *_) = self.parts[0]
+        if first != _OBSERVED or not isinstance(end, _Varying) or weight.dtype == kind:
+            return self
+        ends = (_Varying(end.y.astype(kind), end.minus_x.astype(kind)),)
+        return Surface(
+            self.law, [_Part(first, weight.astype(kind), ends), *self.parts[1:]], self.known_scale
+        )
 
     @property
     def failures(self) -> Array:

@@ -49,7 +49,7 @@ class Plane(NamedTuple):
         """The best u for the quadratic approximation at the `free` fit."""
         pull = (free.information * (free.theta - self.origin)[:, None]).sum(axis=2)
         gradient, information = self.along(pull, free.information)
-        return solved(information, gradient)
+        return solved(np.broadcast_to(information, (*gradient.shape, gradient.shape[1])), gradient)
 
 
 def some(values: Array, index: Array) -> Array:
@@ -100,6 +100,9 @@ class Constrained(Target):
         likelihood, free = blank
         with np.errstate(all="ignore"):
             excess = self.value(free.theta) - values
+            side = self.value(self.model.free.theta)[0] - values[-1]
+        if not (excess * side > 0).any():
+            return None
         return signed_root(free.value, self.refit(likelihood, values, free, None)[1], excess)
 
 
@@ -174,6 +177,12 @@ class LogScale(_Flat):
 
     def value(self, theta: Array) -> Array:
         return -np.log(theta[:, -1])
+
+    def atom(self, values: Array) -> Array | None:
+        # With a free location, every σ explains an empty outcome equally well.
+        return (
+            None if self.model.problem.one_cell and self.model.problem.p else super().atom(values)
+        )
 
     def _plane(self, values: Array) -> tuple[Array, Array]:
         axes = np.eye(self.c.shape[1] + 1)

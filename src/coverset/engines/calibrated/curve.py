@@ -32,15 +32,19 @@ class Settings(NamedTuple):
 
 
 _SETTINGS = {
-    Guarantee.CONSERVATIVE: Settings(3000, 2.6, 1 / 32, 1),
+    Guarantee.CONSERVATIVE: Settings(3000, 2.6, 1 / 48, 1),
     Guarantee.APPROXIMATE: Settings(1200, 1.0, 1 / 5, 0),
 }
 #: One simulation serves the roots up to 3, and one each further band of this width.
 _BAND = 1.5
 #: Where a mixture's laws lie, as shares of the root that it serves, and how many samples each gets.
-_TILTS, _SHARES = np.array([0.0, 0.45, 0.9]), np.array([0.5, 0.3, 0.2])
+_TILTS, _SHARES = np.array([0.0, 0.45, 0.9]), np.array([0.7, 0.2, 0.1])
 #: The tails of the usual intervals, the commonest first.
 _USUAL = (0.025, 0.05, 0.005, 0.1, 0.01, 5e-4, 0.25)
+#: The laws at the estimate reach further along the nuisance parameter than the nulls do.
+_REACH = (1e-3, 1.0, 1.0)
+#: An interval reaches at least this share of the way to the large-sample bound, in the root.
+LEAST_REACH = 0.6
 Pools = dict[int, Pool]
 
 
@@ -55,17 +59,23 @@ class Tail:
             self.settings.spacing, least, integer=hypotheses.integer
         )
         self._found: dict[int, PValue] = {}
-        # One fit of the data serves the usual nodes, unless the data are long.
-        usual = self.values[self.roots < (4 if self.settings.lag or hypotheses.width < 100 else 0)]
-        self._observed = hypotheses.observed(usual) if len(usual) else (usual, usual)
-        self._reach = self._atom_nodes(usual) if self.settings.lag and len(usual) else []
 
-    def _atom_nodes(self, values: Array) -> list[int]:
+    @cached_property
+    def _observed(self) -> tuple[Array, Array]:
+        """The exact roots and null laws at the usual nodes, in one fit unless the data are long."""
+        together = self.settings.lag or self.hypotheses.width < 100
+        values = self.values[self.roots < 4 * bool(together)]
+        return self.hypotheses.observed(values) if len(values) else (values, values)
+
+    @cached_property
+    def _reach(self) -> list[int]:
         """The nodes at which a likely outcome becomes as extreme as the data."""
-        atom = self.hypotheses.atom(values)
+        roots = self._observed[0]
+        wanted = self.settings.lag and len(roots)
+        atom = self.hypotheses.atom(self.values[: len(roots)]) if wanted else None
         if atom is None:
             return []
-        ahead = self.sign * (atom - self._observed[0]) > -FLAT
+        ahead = self.sign * (atom - roots) > -FLAT
         return [int(node) + 1 for node in np.flatnonzero(ahead[1:] & ~ahead[:-1])]
 
     def _least(self, root: float) -> float:
@@ -80,13 +90,17 @@ class Tail:
         if value is not None:
             laws = [(value, null)] * 3 if root >= UNBOUNDED else [*laws[:2], (value, null)]
         least = self._least(0.9 * root) / 2
-        sweeps = [hypotheses.nuisance(at, theta, least)[0] for at, theta in laws]
+        sweeps = [
+            hypotheses.nuisance(*law, least * k)[0] for law, k in zip(laws, _REACH, strict=True)
+        ]
         sweeps = [_thinned(sweep, k) for k, sweep in enumerate(sweeps)]
         sweeps = [s if len(s) else theta[None] for s, (_, theta) in zip(sweeps, laws, strict=True)]
         size = self.settings.samples * hypotheses.effort
         shares = _SHARES if value is None else np.full(3, 2 / 3)
-        counts = [np.full(len(s), size * w // len(s)) for s, w in zip(sweeps, shares, strict=True)]
-        return Pool(hypotheses, np.vstack(sweeps), np.concatenate(counts).astype(int), self.seed)
+        pairs = [
+            np.full(len(s), size * w / (2 * len(s))) for s, w in zip(sweeps, shares, strict=True)
+        ]
+        return Pool(hypotheses, np.vstack(sweeps), np.concatenate(pairs).astype(int), self.seed)
 
     def _tested(self, node: int, pools: Pools) -> PValue:
         if node not in self._found:
@@ -106,8 +120,7 @@ class Tail:
             else:
                 pool = self._pool(root, value, null)
             found = pool.p_value(value, roots[0], null, self._least(root), self.settings.margin)
-            # The floor keeps the estimate, and half the large-sample interval, in every interval.
-            floor = 3 / pool.size if root >= UNBOUNDED else special.ndtr(-2 * root)
+            floor = 3 / pool.size if root >= UNBOUNDED else special.ndtr(-root / LEAST_REACH)
             self._found[node] = PValue(max(found.value, floor), found.error)
         return self._found[node]
 

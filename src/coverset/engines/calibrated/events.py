@@ -47,6 +47,7 @@ class OrderStatistic(Event):
 
     def __init__(self, model: Model, c: Array, of: int, order: int) -> None:
         self.model, self.c, self.of, self.order = model, c, of, order
+        self.limits = model.limits
 
     def score(self, theta: Array, outcome: Array) -> Array:
         model, of, order, at = self.model, self.of, self.order, (theta, outcome[:, None], self.c)

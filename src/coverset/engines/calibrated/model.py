@@ -8,7 +8,7 @@ import numpy as np
 from coverset.numerics.arrays import Array
 
 #: The gain in log-likelihood at which a fit stops: to the data, and to a simulated sample.
-PRECISE, ROUGH = 1e-14, 2e-3
+PRECISE, ROUGH = 1e-12, 2e-3
 
 
 class Likelihood(Protocol):
@@ -46,6 +46,8 @@ class Model(ABC):
     free: Fitted
     #: A bound on the last parameter, if that must stay positive (see `ascend`).
     ceiling: float | None = None
+    #: The values of y that can be tested.
+    limits: tuple[float, float] = (-1e9, 1e9)
     #: The rows that the likelihood of one sample has.
     length: int = 1
 

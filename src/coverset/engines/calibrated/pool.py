@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coverset.engines.calibrated.hypotheses import UNBOUNDED, Hypotheses
+from coverset.engines.plan import ranks
 from coverset.numerics.arrays import Array, blocks
 
 #: Roots this close to the observed one count as ties. It exceeds the error of the refits.
@@ -24,20 +25,39 @@ class PValue(NamedTuple):
     error: float
 
 
-class Pool:
-    """Samples from the laws `points` (J, q), in the numbers `counts` (J,)."""
+def strata(theta: Array, rng: np.random.Generator) -> Array:
+    """Two uniforms for each row of a `Pool`'s `theta`, for a simulator that can use them.
 
-    def __init__(self, hypotheses: Hypotheses, points: Array, counts: Array, seed: int) -> None:
-        self.hypotheses, self.size = hypotheses, int(counts.sum())
-        rng, law = np.random.default_rng(seed), np.arange(len(points)).repeat(counts)
-        self.parts: list[tuple[Any, Array, Array]] = []
-        for part in blocks(self.size, hypotheses.width, 1 << 17):
-            samples = hypotheses.simulate(points[law[part]], rng)
+    The samples of each law tile the unit square, two to a tile, which cuts the variance severalfold.
+    """
+    starts = np.flatnonzero(np.append(True, (theta[2::2] != theta[:-2:2]).any(axis=1)))
+    pairs = np.diff(starts, append=len(theta) // 2)
+    law, rank = ranks(pairs)
+    # The tiles stand in columns, as wide as the number of tiles that each holds.
+    tiles, height = pairs[law], np.ceil(np.sqrt(pairs)).astype(int)[law]
+    first = rank - rank % height
+    held = np.minimum(height, tiles - first)
+    corner, size = (
+        np.array([first / tiles, (rank - first) / held]),
+        np.array([held / tiles, 1 / held]),
+    )
+    return corner.T.repeat(2, axis=0) + size.T.repeat(2, axis=0) * rng.random((len(theta), 2))
+
+
+class Pool:
+    """Samples from the laws `points` (J, q), with `pairs` (J,) pairs from each."""
+
+    def __init__(self, hypotheses: Hypotheses, points: Array, pairs: Array, seed: int) -> None:
+        self.hypotheses, self.size = hypotheses, 2 * int(pairs.sum())
+        rng, theta = np.random.default_rng(seed), points.repeat(pairs, axis=0)
+        self.parts: list[tuple[Any, Array]] = []
+        for part in blocks(len(theta), 2 * hypotheses.width, 1 << 18):
+            samples = hypotheses.simulate(theta[part].repeat(2, axis=0), rng)
             each = hypotheses.log_likelihood(samples, points)
             top = each.max(axis=0)
             with np.errstate(all="ignore"):
-                mixture = top + np.log(counts @ np.exp(each - top))
-            self.parts.append((samples, mixture + hypotheses.log_bias(samples), law[part]))
+                mixture = top + np.log(2 * pairs @ np.exp(each - top))
+            self.parts.append((samples, mixture + hypotheses.log_bias(samples)))
 
     def p_value(
         self, value: float, root: float, null: Array, least: float, margin: float
@@ -54,7 +74,7 @@ class Pool:
         # An unbounded likelihood can pass for a merely large one in a rough fit.
         reach = 4.0 if abs(root) >= UNBOUNDED else max(abs(root) - _TIE, 1e-9)
         total, variance = np.zeros((2, len(points)))
-        for samples, mixture, law in self.parts:
+        for samples, mixture in self.parts:
             index = self.hypotheses.extreme(samples, value, null, np.sign(root) * reach).nonzero()[
                 0
             ]
@@ -63,11 +83,12 @@ class Pool:
             each = self.hypotheses.log_likelihood_of(samples, index, points)
             with np.errstate(all="ignore"):
                 weight = np.fmin(np.exp(each - mixture[index]), 1.0)
-            # Each law of the mixture has a fixed number of samples, and so is a stratum.
-            laws, starts = np.unique(law[index], return_index=True)
-            sums = np.add.reduceat(weight, starts, axis=1)
-            total += sums.sum(axis=1)
-            variance += np.vecdot(weight, weight) - sums**2 @ (1 / np.bincount(law)[laws])
+            # The two samples of a pair are drawn alike, so their difference measures the error.
+            paired = np.flatnonzero((index[1:] ^ index[:-1]) == 1)
+            total += weight.sum(axis=1)
+            variance += np.vecdot(weight, weight) - 2 * np.vecdot(
+                weight[:, paired], weight[:, paired + 1]
+            )
         error = np.sqrt(np.maximum(variance, 0.0))
         chance = total + margin * error
         if np.isfinite(screen).all():
