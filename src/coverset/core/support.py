@@ -89,6 +89,10 @@ class Unbounded:
             values[:, axis] = support.forward(z[:, axis])
         return values
 
+    def points(self, values: Array) -> Array:
+        """The inverse of `values`; not finite outside the supports."""
+        return np.column_stack([s.inverse(v) for s, v in zip(self.supports, values.T, strict=True)])
+
     def log_slope(self, z: Array) -> Array:
         """The log of the Jacobian of `values`."""
         slopes = (support.log_slope(z[:, axis]) for axis, support in enumerate(self.supports))

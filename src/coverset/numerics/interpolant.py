@@ -4,7 +4,7 @@ import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
 from coverset.numerics.arrays import Array, blocks
-from coverset.numerics.panels import COUNT, NODES, TO_SERIES, Panels, interpolation
+from coverset.numerics.adaptive import COUNT, NODES, TO_SERIES, Panels, interpolation
 
 #: Each panel is cut into this many cells, on which the density itself is near a polynomial.
 _CELLS = 8
@@ -69,13 +69,13 @@ class Interpolant:
         inner = self.low[:, None] + self.width[:, None] * np.array([1e-9, 0.25, 0.5, 0.75])
         return np.unique(np.append(inner, self.low[-1] + self.width[-1] * (1 - 1e-9)))
 
-    def rule(self, count: int, least: float) -> tuple[Array, Array, Array, Array]:
-        """A Gauss rule of `count` nodes in each cell that holds more than `least`.
+    def rule(self, count: int, least: Array) -> tuple[Array, Array, Array, Array]:
+        """A Gauss rule of `count` nodes in each cell that holds more than its row's `least`.
 
         It gives the row, the node, the log-density there and the weight.
         """
         nodes, weights = legendre.leggauss(count)
-        cell = np.flatnonzero(self.mass > least)
+        cell = np.flatnonzero(self.mass > least[self.row])
         height = self._log[cell] @ chebyshev.chebvander(nodes, COUNT - 1).T
         half = self.width[cell, None] / 2
         x, weight = self.low[cell, None] + half * (nodes + 1), np.exp(height) * half * weights

@@ -7,17 +7,19 @@ import numpy as np
 
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.interpolant import Interpolant
-from coverset.numerics.panels import Panels, integrate
+from coverset.numerics.adaptive import Panels, integrate
 from coverset.numerics.peaks import LogDensity, Peak
 from coverset.numerics.roots import bracketed
 
 #: From points of shape (n, d): whether each lies in a set.
 Inside = Callable[[Array], Array]
 
-#: First panels, in standard deviations about a peak.
-EDGES = np.array([-7.0, 0.0, 7.0])
+#: The first panel, in standard deviations about a peak.
+EDGES = np.array([-13.0, 13.0])
 #: An inner integral this far below the greatest, in the log, need not be accurate in itself.
 DEPTH = 16.0
+#: The arguments of a dense `rule`, by dimension. Nodes on the last axis cost no further calls.
+_CLOUDS = {1: ((400,), 1e-13), 2: ((16, 48), 1e-11), 3: ((3, 3, 8), 1e-9)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class Nested:
     log_f: LogDensity
     peaks: Sequence[Peak]
     tolerance: float
+    breaks: Callable[[Array], Array] | None = None
+    """From values of the first coordinate: where the density jumps in the second, or NaN."""
 
     @property
     def size(self) -> int:
@@ -38,9 +42,13 @@ class Nested:
         peaks = [Peak(peak.center[index], peak.frame[index], peak.height) for peak in self.peaks]
         return Nested(lambda z: self.log_f(z[:, back]), peaks, self.tolerance)
 
-    def outermost(self, inside: Inside | None = None) -> Panels:
-        """The marginal density of the first coordinate, or the part of it that is `inside`."""
-        return self.along(np.empty((1, 0)), inside)
+    def outermost(self) -> Panels:
+        """The marginal density of the first coordinate."""
+        return self.along(np.empty((1, 0)))
+
+    def part(self, inside: Inside) -> float:
+        """The log of the integral over a set."""
+        return float(self.totals(np.empty((1, 0)), inside)[0])
 
     def along(self, fixed: Array, inside: Inside | None = None) -> Panels:
         """The marginal density of the next coordinate, for each row of `fixed` leading ones."""
@@ -55,7 +63,7 @@ class Nested:
             return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - 3)
         if not axis:
             return integrate(log_f, edges, self.tolerance, pointwise=True)
-        return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - DEPTH / (self.size - 1))
+        return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - DEPTH / (self.size - 1) ** 2)
 
     def totals(self, fixed: Array, inside: Inside | None = None) -> Array:
         """The log of the integral over the coordinates that follow each row of `fixed`."""
@@ -84,19 +92,29 @@ class Nested:
             middle = center[axis] + np.clip(scores, -30, 30) @ root[axis, :axis]
             edges.append(middle[:, None] + abs(root[axis, axis]) * steps)
             usual = max(usual, height + np.log(2.5 * np.abs(root.diagonal()[axis:])).sum())
+        if axis == 1 and self.breaks is not None:
+            breaks = self.breaks(fixed[:, 0])
+            edges.append(np.where(np.isnan(breaks), edges[0][:, :1], breaks))
         return np.concatenate(edges, axis=1), usual
 
-    def rule(self, counts: tuple[int, int], least: float) -> tuple[Array, Array, Array]:
-        """Nodes, the log of the normalised density at each, and weights, in one or two dimensions.
+    def rule(self, counts: Sequence[int], least: float) -> tuple[Array, Array, Array]:
+        """Nodes, the log of the normalised density at each, and weights that sum to 1.
 
-        `counts` are the outer and the inner nodes in a cell that holds more than `least`.
+        `counts` are the nodes on each axis in a cell, if that holds more than `least`.
         """
-        _, x, height, weight = Interpolant(self.outermost()).rule(counts[0], least)
-        if self.size == 1:
-            return x[:, None], height, weight / weight.sum()
-        row, y, more, share = Interpolant(self.along(x[:, None]), len(x)).rule(counts[1], least)
-        weight = weight[row] * share
-        return np.column_stack([x[row], y]), height[row] + more, weight / weight.sum()
+        nodes, height, weight = np.empty((1, 0)), np.zeros(1), np.ones(1)
+        for count in counts:
+            table = Interpolant(self.along(nodes), len(nodes))
+            row, x, more, share = table.rule(count, least / weight)
+            nodes, height = np.column_stack([nodes[row], x]), height[row] + more
+            weight = weight[row] * share
+        return nodes, height, weight / weight.sum()
+
+    def cloud(self) -> tuple[Array, Array, Array]:
+        """A `rule` dense enough for a function with jumps, with `log_f` itself at the nodes."""
+        nodes, height, weight = self.rule(*_CLOUDS[self.size])
+        heaviest = weight.argmax()
+        return nodes, height + (self.log_f(nodes[heaviest, None]) - height[heaviest]), weight
 
 
 def share_inside(table: Interpolant, fixed: Array, inside: Inside) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coverset.numerics.arrays import Array
-from coverset.numerics.panels import DivergentError
+from coverset.numerics.adaptive import DivergentError
 
 #: From points of shape (n, d): the log-density, shape (n,).
 LogDensity = Callable[[Array], Array]
@@ -115,16 +115,25 @@ def _climbed(log_f: LogDensity, center: Array) -> Peak:
 
 
 def peaks_of(log_f: LogDensity, starts: Array) -> list[Peak]:
-    """The peaks that a wide search finds, heaviest first; none if the density is 0 throughout.
+    """The peaks that a search finds, heaviest first; none if the density is 0 throughout.
 
-    `starts`, shape (n, d), are points worth trying. Raises `DivergentError` if the density does
-    not fall away in some direction.
+    `starts`, shape (n, d), are points worth trying. Raises
+    `DivergentError` if the density does not fall away in some direction.
     """
     with np.errstate(all="ignore"):
-        found = (_on_line if starts.shape[1] == 1 else _in_space)(log_f, starts)
-        found.sort(key=lambda peak: -peak.log_mass)
-        if found:
-            _refuse_flat(log_f, found[0])
+        return _ranked(log_f, (_on_line if starts.shape[1] == 1 else _in_space)(log_f, starts))
+
+
+def peaks_near(log_f: LogDensity, starts: Array) -> list[Peak]:
+    """The same, but only the peaks that can be climbed from `starts`."""
+    with np.errstate(all="ignore"):
+        return _ranked(log_f, _more(log_f, starts, []))
+
+
+def _ranked(log_f: LogDensity, found: list[Peak]) -> list[Peak]:
+    found.sort(key=lambda peak: -peak.log_mass)
+    if found:
+        _refuse_flat(log_f, found[0])
     return [peak for peak in found if peak.log_mass > found[0].log_mass - _SLIGHT]
 
 
@@ -176,15 +185,19 @@ def _in_space(log_f: LogDensity, starts: Array) -> list[Peak]:
     signs = np.array(list(product((1, -1), repeat=size)))
     copies = (np.array(list(permutations(center)))[:, None] * signs).reshape(-1, size)
     wide = np.concatenate([starts, center + np.sinh(6 * cloud[:192]) @ frame.T])
-    for points in (copies, wide):
-        values = np.fmax(log_f(points), -np.inf)
-        best = np.argsort(-values)[:64]
-        best = best[values[best] > -np.inf]
-        for _ in range(6):
-            best = best[_apart(log_f, points[best], found)] if len(best) else best
-            if len(best):
-                _add(found, climb(log_f, points[best[0]], frame))
-                best = best[1:]
+    return _more(log_f, wide, _more(log_f, copies, found))
+
+
+def _more(log_f: LogDensity, points: Array, found: list[Peak]) -> list[Peak]:
+    """Add the peaks above the best of `points` that a valley parts from those already `found`."""
+    values = np.fmax(log_f(points), -np.inf)
+    best = np.argsort(-values)[:64]
+    best = best[values[best] > -np.inf]
+    for _ in range(6):
+        best = best[_apart(log_f, points[best], found)] if len(best) else best
+        if len(best):
+            start, best = points[best[0]], best[1:]
+            _add(found, climb(log_f, start, found[0].frame) if found else _climbed(log_f, start))
     return found
 
 

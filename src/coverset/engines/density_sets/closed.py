@@ -5,18 +5,25 @@ from abc import abstractmethod
 import numpy as np
 from scipy import special
 
-from coverset.engines.density_sets.univariate import SHARES, Univariate
+from coverset.engines.density_sets.univariate import SHARES, TOWARD_END, Univariate
 from coverset.numerics.arrays import Array
 
-#: Shares of the distance to an end, down to the smallest floats.
-TOWARD_END = 10.0 ** -np.concatenate([np.arange(1, 16, 2), np.arange(20, 300, 20)])
 
 
-class _Closed(Univariate):
+class Closed(Univariate):
     """A law with a quantile function, and at most one peak or dip."""
 
     @abstractmethod
     def quantile(self, p: Array) -> Array: ...
+
+    @abstractmethod
+    def cdf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def log_density(self, x: Array) -> Array: ...
+
+    def at(self, x: Array) -> tuple[Array, Array]:
+        return self.cdf(x), self.log_density(x)
 
     def points(self) -> Array:
         x = self.quantile(SHARES)
@@ -29,7 +36,7 @@ class _Closed(Univariate):
         return x[np.append(True, x[1:] > x[:-1])]
 
 
-class Gamma(_Closed):
+class Gamma(Closed):
     """The gamma law of unit scale."""
 
     range = (0.0, np.inf)
@@ -42,36 +49,41 @@ class Gamma(_Closed):
             stirling = 0.5 * np.log(shape / (2 * np.pi)) - 1 / (12 * shape)
         self._at_mean = stirling - np.log(shape)
 
-    def at(self, x: Array) -> tuple[Array, Array]:
+    def cdf(self, x: Array) -> Array:
+        return special.gammainc(self.shape, x)
+
+    def log_density(self, x: Array) -> Array:
         ratio = x / self.shape
-        height = special.xlogy(self.shape - 1, ratio) - (ratio - 1) * self.shape + self._at_mean
-        return special.gammainc(self.shape, x), height
+        return special.xlogy(self.shape - 1, ratio) - (ratio - 1) * self.shape + self._at_mean
 
     def quantile(self, p: Array) -> Array:
         return special.gammaincinv(self.shape, p)
 
 
-class Beta(_Closed):
+class Beta(Closed):
     range = (0.0, 1.0)
 
     def __init__(self, a: float, b: float) -> None:
         self.a, self.b, self._log_beta = a, b, special.betaln(a, b)
 
-    def at(self, x: Array) -> tuple[Array, Array]:
-        height = special.xlogy(self.a - 1, x) + special.xlog1py(self.b - 1, -x) - self._log_beta
-        return special.betainc(self.a, self.b, x), height
+    def cdf(self, x: Array) -> Array:
+        return special.betainc(self.a, self.b, x)
+
+    def log_density(self, x: Array) -> Array:
+        return special.xlogy(self.a - 1, x) + special.xlog1py(self.b - 1, -x) - self._log_beta
 
     def quantile(self, p: Array) -> Array:
         return special.betaincinv(self.a, self.b, p)
 
 
-class Gaussian(_Closed):
-    def __init__(self, mean: float = 0.0, sd: float = 1.0) -> None:
-        self.mean, self.sd = mean, sd
+class Gaussian(Closed):
+    """The standard normal law."""
 
-    def at(self, x: Array) -> tuple[Array, Array]:
-        z = (x - self.mean) / self.sd
-        return special.ndtr(z), -0.5 * z * z - np.log(self.sd * np.sqrt(2 * np.pi))
+    def cdf(self, x: Array) -> Array:
+        return special.ndtr(x)
+
+    def log_density(self, x: Array) -> Array:
+        return -0.5 * x * x - 0.5 * np.log(2 * np.pi)
 
     def quantile(self, p: Array) -> Array:
-        return self.mean + self.sd * special.ndtri(p)
+        return special.ndtri(p)

@@ -9,7 +9,7 @@ import numpy as np
 
 from coverset.errors import CoversetError, DataError
 from coverset.numerics.arrays import Array, blocks
-from coverset.numerics.panels import DivergentError, UndefinedError
+from coverset.numerics.adaptive import DivergentError, UndefinedError
 
 #: How many calls on arrays are checked against calls on single points.
 _TRIALS = 6
@@ -60,6 +60,14 @@ class UserFunction:
         self._trials = 0
         #: The last error that a point outside the function's domain raised.
         self.error: Exception | None = None
+
+    def nowhere(self) -> DataError:
+        """The error for a density that was never seen to be positive."""
+        cause = "" if self.error is None else f" It raised {self.error!r}."
+        return DataError(
+            f"{self.role} is -inf or NaN wherever it was tried.{cause} Give support=, the range in "
+            "which its mass lies."
+        )
 
     def _on_columns(self, points: Array) -> Any:
         given = [v.astype(int) if w else v for v, w in zip(points.T, self._whole, strict=True)]
@@ -115,6 +123,13 @@ class UserFunction:
             # One point holds no mass, so its neighbour stands in for it.
             result[pole] = self._values(points[pole] * (1 + 4e-16) + 1e-100)
         return result
+
+    def truth(self, points: Array) -> Array:
+        """The answers of a predicate."""
+        found = self._values(points)
+        if not ((found == 0) | (found == 1)).all():
+            raise DataError(f"{self.role} must return True or False.") from self.error
+        return found == 1
 
     def _values(self, points: Array) -> Array:
         result = np.empty(len(points))

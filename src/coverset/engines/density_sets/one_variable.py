@@ -9,7 +9,7 @@ from coverset.core.guarantee import Guarantee
 from coverset.core.interval import Interval
 from coverset.core.quantity import user_pieces
 from coverset.core.support import Support, Unbounded
-from coverset.core.transform import Transform
+from coverset.core.transform import IDENTITY, Transform
 from coverset.engines.density_sets.draws import highest_of_draws
 from coverset.engines.density_sets.functions import UserFunction, integrable
 from coverset.engines.density_sets.scipy_laws import Distribution, is_law
@@ -56,7 +56,7 @@ def hpd(source: Any, level: float = 0.95, *, support: Any = None) -> Interval:
     guarantee, error = Guarantee.EXACT, 0.0
     if is_law(source) or callable(source):
         law, transform, method = law_of(source, support)
-        found = law.highest(level, transform if callable(source) and not is_law(source) else None)
+        found = law.highest(level, None if transform.link is IDENTITY else transform.log_slope)
     else:
         x = sorted_draws(source, support)
         found, transform = highest_of_draws(x, level), Transform()
@@ -77,10 +77,7 @@ def law_of(source: Any, support: Any) -> tuple[Univariate, Transform, str]:
         log_f = Unbounded(function, [link])
         peaks = peaks_of(log_f, np.zeros((1, 1)))
         if not peaks:
-            raise DataError(
-                "The log-density is -inf or NaN wherever it was tried. Give support=, the range in "
-                "which its mass lies."
-            ) from function.error
+            raise function.nowhere()
         table = Interpolant(Nested(log_f, peaks, TOLERANCES[1]).outermost())
     return Tabulated(table), Transform(link), "highest density, by adaptive quadrature"
 

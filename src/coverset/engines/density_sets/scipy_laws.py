@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from coverset.core.transform import Transform
-from coverset.engines.density_sets.closed import TOWARD_END, Beta, Gamma, Gaussian
-from coverset.engines.density_sets.univariate import Discrete, Univariate
+from coverset.engines.density_sets.closed import Beta, Closed, Gamma, Gaussian
+from coverset.engines.density_sets.surveyed import Surveyed
+from coverset.engines.density_sets.univariate import Discrete, Highest, LogSlope, Univariate
 from coverset.errors import AccuracyError, DataError
 from coverset.numerics.arrays import Array, Numbers
-from coverset.numerics.level_sets import merged
 
-_CLOSED = {"beta": Beta, "gamma": Gamma, "norm": Gaussian}
+_CLOSED: dict[str, Any] = {"beta": Beta, "gamma": Gamma, "norm": Gaussian}
 _MOST_VALUES = 1 << 24
 
 
@@ -61,7 +61,15 @@ class Distribution:
         *shapes, loc, scale = (float((given | self.source.kwds)[name]) for name in names)
         return tuple(shapes), loc, scale
 
+    @cached_property
+    def _closed(self) -> Closed | None:
+        return _CLOSED[self.family](*self.settings[0]) if self.family in _CLOSED else None
+
     def log_density(self, x: Array) -> Array:
+        """The log of the density, or of the probability, at points inside `range`."""
+        if self._closed is not None:
+            _, loc, scale = self.settings
+            return self._closed.log_density((x - loc) / scale) - np.log(scale)
         return self._call("logpmf" if self.discrete else "logpdf", x)
 
     def cdf(self, x: Array) -> Array:
@@ -87,14 +95,14 @@ class Distribution:
         if self.discrete:
             return _Summed(self), Transform()
         if self.family is None:
-            return _Surveyed(self), Transform()
+            return _Continuous(self), Transform()
         shapes, loc, scale = self.settings
         place = Transform(shift=loc, stretch=scale)
-        if self.family in _CLOSED:
-            return _CLOSED[self.family](*shapes), place
+        if self._closed is not None:
+            return self._closed, place
         # At its standard place a law loses no digits to a far location or an extreme scale.
         standard = self if (loc, scale) == (0, 1) else Distribution(self._generator(*shapes))
-        law = _Surveyed(standard)
+        law = _Continuous(standard)
         if self.family == "vonmises":
             # SciPy repeats this law round the circle for ever. One turn holds all its mass.
             law.range = -np.pi, np.pi
@@ -109,69 +117,17 @@ class Distribution:
         return f"{self._generator.name}({', '.join(given)})"
 
 
-class _Surveyed(Univariate):
-    """Any continuous law. Its mass in each cell of a grid shows what the density there hides."""
+class _Continuous(Surveyed):
+    """Any continuous SciPy law. Only its quartiles come from the slow quantile function."""
 
     def __init__(self, law: Distribution) -> None:
-        self._law, self.range = law, law.range
+        self._law, self.range, self.name = law, law.range, str(law)
 
     def at(self, x: Array) -> tuple[Array, Array]:
         return self._law.cdf(x), self._law.log_density(x)
 
-    def points(self) -> Array:
-        return self.grid[0]
-
-    def _survey(self, x: Array) -> Array:
-        x = x[(x > self.range[0]) & (x < self.range[1])]
-        found = np.array([x, *self.at(x)])
-        return found[:, ~np.isnan(found).any(axis=0)]
-
-    @cached_property
-    def grid(self) -> Array:
-        with np.errstate(all="ignore"):
-            grid = self._cover()
-            for _ in range(60):
-                width, mass, rise = np.diff(grid)
-                if mass.min() < -2e-7 or len(mass) > 200_000:
-                    break
-                # The mass that a cell would hold if the log-density were straight across it.
-                fall = np.clip(np.nan_to_num(np.abs(rise), nan=1e3), 1e-9, 1e3)
-                top = np.exp(np.maximum(grid[2, 1:], grid[2, :-1]))
-                misfit = np.abs(mass + width * top * np.expm1(-fall) / fall)
-                wrong = (mass > 0.02) | ~(misfit < 1e-6) & (np.maximum(mass, top * width) > 1e-6)
-                wrong &= width > 1e-15 * np.abs(grid[0, 1:]) + 1e-300
-                if not wrong.any():
-                    return grid
-                x = grid[0, :-1][wrong, None] + width[wrong, None] * np.array([0.25, 0.5, 0.75])
-                size, grid = len(grid[0]), merged(grid, self._survey(x.ravel()))
-                if len(grid[0]) == size:
-                    break
-            else:
-                return grid
-        raise AccuracyError(
-            f"The density and the distribution function of {self._law} disagree by more than 1e-6, "
-            "so its HPD set cannot be trusted. Pass its logpdf and support=, or draws from it."
-        )
-
-    def _cover(self) -> Array:
-        """A grid from the quartiles out to where the mass ends."""
-        first, middle, last = self._law.quantile(np.array([0.25, 0.5, 0.75]))
-        scale = (last - first) / 2 or 1e-300
-        grid = self._survey(middle + scale * np.sinh(np.linspace(-2.5, 2.5, 101)))
-        if not grid.size:
-            raise AccuracyError(f"SciPy gives no quartiles or no density for {self._law}.")
-        for side, end in zip((0, -1), self.range, strict=True):
-            steps = np.geomspace(1.0, 2.0, 9)[1:]
-            while 1e-9 < abs(grid[1, side] + side):
-                size = len(grid[0])
-                grid = merged(grid, self._survey(middle + (grid[0, side] - middle) * steps))
-                if len(grid[0]) == size:
-                    break
-                steps = steps ** (1.3 if steps[-1] < 1e3 else 1)
-            if np.isfinite(end):
-                shares = np.append(np.linspace(0.9, 0.2, 8), TOWARD_END)
-                grid = merged(grid, self._survey(end + (grid[0, side] - end) * shares))
-        return grid
+    def quantile(self, p: Array) -> Array:
+        return self._law.quantile(p)
 
 
 class _Summed(Discrete):
@@ -203,6 +159,6 @@ class _Summed(Discrete):
             reach *= 4
         raise AccuracyError(f"The HPD set of {law} has too many values to list: lower the level.")
 
-    def highest(self, level: float, transform: Transform | None = None) -> Any:
+    def highest(self, level: float, log_slope: LogSlope = None) -> Highest:
         self._list(level)
         return super().highest(level)

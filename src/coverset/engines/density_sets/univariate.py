@@ -1,13 +1,13 @@
 """The law of one variable, as `hpd` and a posterior's quantities need it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from coverset.core.transform import Transform
 from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
 from coverset.numerics.interpolant import Interpolant
@@ -20,6 +20,9 @@ NOT_UNIQUE = (
 )
 #: Distribution functions are good to about 1e-16, so a smaller tail than this would lose digits.
 SMALLEST_TAIL = 1e-10
+
+#: The log of the slope of a map from the working scale, which decides the density on another.
+LogSlope = Callable[[Array], Array] | None
 
 
 class Highest(NamedTuple):
@@ -62,10 +65,6 @@ class Univariate(ABC):
         x = self.points()
         return np.array([x, *self.at(x)])
 
-    def below(self, x: Array) -> Array:
-        """The probability of a value strictly below each `x`."""
-        return self.at(x)[0]
-
     def quantile(self, p: Array) -> Array:
         x, below, _ = self.grid
         below = np.maximum.accumulate(below)
@@ -78,12 +77,12 @@ class Univariate(ABC):
 
         return newton(gap, np.interp(p, below, x), width, 1e-6 * width)
 
-    def highest(self, level: float, transform: Transform | None = None) -> Highest:
-        """The HPD set of the variable, or of its image under `transform`."""
+    def highest(self, level: float, log_slope: LogSlope = None) -> Highest:
+        """The HPD set of the variable, or of its image under a map with this `log_slope`."""
         check_tail(level)
 
         def own(x: Array, below: Array, height: Array) -> tuple[Array, Array]:
-            return below, height if transform is None else height - transform.log_slope(x)
+            return below, height if log_slope is None else height - log_slope(x)
 
         grid = np.array([self.grid[0], *own(*self.grid)])
         found = highest(lambda x: own(x, *self.at(x)), grid, level, self.noise)
@@ -135,6 +134,7 @@ class Discrete(Univariate):
             )
 
     def below(self, x: Array) -> Array:
+        """The probability of a value strictly below each `x`."""
         return self._running[self.values.searchsorted(x)]
 
     def points(self) -> Array:
@@ -143,7 +143,7 @@ class Discrete(Univariate):
     def quantile(self, p: Array) -> Array:
         return self.values[self._running[1:-1].searchsorted(p * (1 - 1e-12))]
 
-    def highest(self, level: float, transform: Transform | None = None) -> Highest:
+    def highest(self, level: float, log_slope: LogSlope = None) -> Highest:
         with np.errstate(divide="ignore"):
             height = np.log(self.mass)
         order = np.argsort(-height)
@@ -168,3 +168,5 @@ SCORES = np.concatenate(
     [[-6.4, -5.5, -4.6, -3.8], np.linspace(-3.2, 3.2, 33), [3.8, 4.6, 5.5, 6.4]]
 )
 SHARES = special.ndtr(SCORES)
+#: Shares of the distance to an end of the range, down to the smallest floats.
+TOWARD_END = 10.0 ** -np.concatenate([np.arange(1, 16, 2), np.arange(20, 300, 20)])

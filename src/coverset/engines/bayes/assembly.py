@@ -1,0 +1,126 @@
+"""From a problem and its priors to the model that answers for their posterior."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from coverset.engines.bayes.borrowed import Borrowed
+from coverset.engines.bayes.conjugate import borrowed
+from coverset.engines.bayes.engine import proper
+from coverset.engines.bayes.lifetimes import LifeModel
+from coverset.engines.bayes.noise import GammaNoise, Noise, ScaledNoise
+from coverset.engines.bayes.priors import Prior
+from coverset.engines.conditional.engine import ConditionalEngine
+from coverset.engines.conditional.normal import NormalEngine
+from coverset.engines.likelihood import maximum
+from coverset.engines.problem import Problem
+from coverset.engines.rows import Block, Rows
+from coverset.numerics.adaptive import DivergentError
+from coverset.numerics.arrays import Array
+from coverset.numerics.condense import condensed
+from coverset.numerics.cubature import MOST_PRODUCT
+
+#: The rows of one cell above which condensing pays.
+_MANY = 300
+
+
+def location_scale_model(
+    problem: Problem,
+    scale: Prior | None,
+    coefficients: list[Prior],
+    basis: Array,
+    exact: Callable[[], ConditionalEngine | None],
+) -> LifeModel:
+    """The posterior of one sample. `exact` gives the conditional engine, if the data have one."""
+    priors = coefficients if scale is None else [scale, *coefficients]
+    with proper():
+        _refuse_improper(problem, scale, coefficients)
+        rows = _condensed(problem, scale)
+        if all(prior.law is None for prior in priors) and (engine := exact()):
+            shortcut: Borrowed | None = Borrowed(engine, "the conditional law of the pivots")
+            assert shortcut is not None
+            shortcut.sampled = problem.p > MOST_PRODUCT + 1 and not isinstance(engine, NormalEngine)
+        else:
+            shortcut = borrowed(problem, rows, scale, coefficients, basis)
+    noise = ScaledNoise(problem.family.law, rows, problem.spread.item())
+    return _checked(problem, noise, scale, coefficients, basis, partial(_start, problem), shortcut)
+
+
+def gamma_model(problem: Problem, shape: Prior, coefficients: list[Prior]) -> LifeModel:
+    """The posterior of one gamma sample. `shape` is the prior of minus the log of the shape."""
+    with proper():
+        if not problem.rows.blocks or (shape.law is None and _located(problem) <= sum(p.law is None for p in coefficients)):
+            raise DivergentError
+    start = partial(_gamma_start, problem)
+    return _checked(problem, GammaNoise(problem.rows), shape, coefficients, np.eye(problem.p), start, None)
+
+
+def _checked(
+    problem: Problem,
+    noise: Noise,
+    scale: Prior | None,
+    coefficients: list[Prior],
+    basis: Array,
+    start: Callable[[], tuple[Array, float]],
+    shortcut: Borrowed | None,
+) -> LifeModel:
+    model = LifeModel(problem, noise, scale, coefficients, basis, start, shortcut)
+    if shortcut is None:
+        # An improper posterior must be an error now, and not at the first question.
+        with proper():
+            _ = model.joint
+    return model
+
+
+def _located(problem: Problem) -> float:
+    """The units that are bounded on both sides."""
+    rows = problem.rows
+    return float(sum(block.weight.sum() for block in (rows.observed, rows.bracketed) if block))
+
+
+def _refuse_improper(problem: Problem, scale: Prior | None, coefficients: list[Prior]) -> None:
+    """Refuse a likelihood that does not vanish as σ goes to 0 or ∞, if σ has no prior to help."""
+    flat = sum(prior.law is None for prior in coefficients)
+    if not problem.rows.blocks:
+        if flat or (scale is not None and scale.law is None):
+            raise DivergentError
+    elif scale is not None and scale.law is None:
+        # At a large σ each located unit gives a factor 1/σ, and each flat prior takes one away.
+        if _located(problem) <= flat:
+            raise DivergentError
+        if not problem.design.pivotal or _located(problem) <= problem.p:
+            found = maximum(problem)
+            if found.value[0] == np.inf or not (problem.rows.observed or found.attained[0]):
+                raise DivergentError
+
+
+def _start(problem: Problem) -> tuple[Array, float]:
+    """The maximum likelihood β and log σ, if they exist."""
+    if problem.rows.blocks and (found := maximum(problem)).attained[0]:
+        return found.a[0] / found.s[0], -float(np.log(found.s[0]))
+    return np.zeros(problem.p), 0.0
+
+
+def _gamma_start(problem: Problem) -> tuple[Array, float]:
+    y, weight = (np.concatenate([block[i][0] for block in problem.rows.blocks]) for i in (0, 1))
+    mean = np.average(y, weights=weight)
+    u = float(np.log(np.clip(np.average((y - mean) ** 2, weights=weight), 1e-12, 1.0) if np.ptp(y) else 1.0))
+    return np.full(problem.p, mean + u), u
+
+
+def _condensed(problem: Problem, scale: Prior | None) -> Rows:
+    """The rows, with many observed or suspended values as a few weighted ones."""
+    rows = problem.rows
+    if not problem.one_cell or rows.failures[0] < _MANY or max(len(b.x) for b in rows.blocks) < _MANY:
+        return rows
+    law, u = problem.family.law, _start(problem)[1]
+    if scale is not None:
+        u = min(u, scale.support.high, np.fmin(scale.typical(np.array([0.999]))[0], u))
+    width = np.exp(u) * float(law.isf(0.25) - law.ppf(0.25)) / 16
+
+    def few(block: Block) -> Block:
+        y, weight = condensed(block.y[0], block.weight[0], width)
+        return Block(y[None], weight[None], block.x[: len(y)])
+
+    return Rows(*(block and few(block) for block in rows[:3]), rows.bracketed)

@@ -1,0 +1,77 @@
+"""What the posteriors of all fitted models share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coverset.core.fit import Fit
+from coverset.core.joint import Joint, Region
+from coverset.core.quantity import Assessment
+from coverset.engines.bayes.engine import proper
+from coverset.engines.bayes.joint_law import JointLaw
+from coverset.engines.bayes.regions import Chart, contour_of
+from coverset.engines.density_sets.functions import UserFunction
+from coverset.numerics.arrays import Numbers, finished
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitPosterior(Fit):
+    """The posterior of a `fit` under a `prior`. Its quantities have ``hpd``, ``pdf`` and ``cdf``."""
+
+    fit: Any
+    prior: str
+    """The prior in words."""
+
+    @property
+    def parameters(self) -> tuple[Any, ...]:
+        return self.fit.parameters
+
+    @property
+    def title(self) -> str:
+        return self.fit.title.replace(" fit", "") + " posterior"
+
+    @property
+    def description(self) -> str:
+        return f"{self.fit.description}; {self.prior}"
+
+    def facts(self) -> dict[str, Any]:
+        return self.fit.facts() | {"prior": self.prior}
+
+
+class JointQuestions:
+    """The questions about several parameters at once."""
+
+    def _joint_laws(self) -> tuple[tuple[Any, ...], Sequence[tuple[JointLaw, Chart]], tuple[int, ...]]:
+        """The unknown parameters, each sample's law with the map to them, and the batch's shape."""
+        raise NotImplementedError
+
+    def probability(self, predicate: Callable[..., Any]) -> Numbers:
+        """The posterior probability of an assertion, such as ``lambda shape, scale: shape > 1``."""
+        with proper():
+            names, laws, shape = self._joint_laws()
+            holds = UserFunction(predicate, names, "The predicate")
+            found = [law.probability(lambda theta, c=chart: holds.truth(c.values(theta))) for law, chart in laws]  # type: ignore[misc]
+        return finished(np.array(found), shape)
+
+    def assess(self, predicate: Callable[..., Any]) -> Assessment:
+        """The `probability` of an assertion, which is both its belief and its plausibility."""
+        found = self.probability(predicate)
+        return Assessment(found, found)
+
+    @cached_property
+    def _joint(self) -> Joint:
+        with proper():
+            names, laws, shape = self._joint_laws()
+            contours = tuple(contour_of(*law) for law in laws)
+        return Joint(names, contours if shape else contours[0])
+
+    def joint(self) -> Joint:
+        """The unknown parameters together. Its regions are those of highest posterior density."""
+        return self._joint
+
+    def hpd(self, level: float = 0.95) -> Region:
+        """The smallest region of the unknown parameters that holds `level` of the posterior."""
+        return self._joint.region(level)

@@ -1,0 +1,102 @@
+"""The posterior of a regression."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coverset.core.quantity import Quantity
+from coverset.core.transform import Transform
+from coverset.engines.bayes.assembly import location_scale_model
+from coverset.engines.bayes.engine import PosteriorEngine
+from coverset.engines.bayes.lifetimes import LifeModel
+from coverset.engines.bayes.priors import Prior, checked_priors, spelled
+from coverset.engines.bayes.quantity import PosteriorQuantity
+from coverset.engines.bayes.regions import Chart
+from coverset.engines.conditional.engine import ConditionalEngine
+from coverset.engines.engine import Engine
+from coverset.engines.problem import Problem
+from coverset.errors import DataError
+from coverset.models.posteriors.base import FitPosterior, JointQuestions
+from coverset.models.regression.fit import LinearQuantities, RegressionFit, column_of
+from coverset.models.regression.model import LinearModel
+from coverset.models.regression.terms import Terms
+from coverset.models.survivors import SurvivorQuantities
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RegressionPosterior(LinearQuantities, SurvivorQuantities, JointQuestions, FitPosterior):
+    """The posterior of a regression, with its verbs. Make it with ``fit.posterior``."""
+
+    model: LinearModel
+    terms: Terms
+    problem: Problem
+    life: LifeModel
+    quantity_kind = PosteriorQuantity
+
+    @cached_property
+    def engine(self) -> Engine:
+        return PosteriorEngine([self.life], self.prior)
+
+    def __getitem__(self, name: Any) -> Quantity:
+        return super().__getitem__(_named(self.terms, name))
+
+    def headline(self) -> list[Quantity]:
+        return [self[name] for name in self.parameters if name not in self.inestimable]
+
+    def __repr__(self) -> str:
+        return RegressionFit.__repr__(self)  # type: ignore[arg-type]
+
+    def _joint_laws(self) -> Any:
+        if self.inestimable:
+            raise DataError("The design does not determine every coefficient: drop a redundant term.")
+        model, life, spread = self.model, self.life, self.model.spread
+        columns = [i for i in range(len(self.terms.names)) if i not in model.fixed]
+        shift, c = model.standardised(np.eye(len(self.terms.names))[columns])
+        unit = np.eye(len(life.priors))
+        names, matrix = [self.terms.names[i] for i in columns], life.location(c, unit)
+        transforms = [Transform(shift=origin, stretch=spread) for origin in shift.tolist()]
+        if model.known_scale is None:
+            names, matrix = [*names, self.family.scale], np.vstack([matrix, unit[0]])
+            transforms.append(self.family.scale_transform(spread))
+        return tuple(names), [(life.joint, Chart(matrix, transforms))], ()
+
+
+def _named(terms: Terms, name: Any) -> Any:
+    index = column_of(terms, name)
+    return name if index is None else terms.names[index]
+
+
+def regression_posterior(fit: RegressionFit, prior: Any) -> RegressionPosterior:
+    """The posterior of a regression. The invariant prior is flat in the coefficients and log σ."""
+    model, terms, family, problem = fit.model, fit.terms, fit.family, fit.problem
+    free = [name for i, name in enumerate(terms.names) if i not in model.fixed]
+    free += [family.scale] * (not problem.known_scale)
+    if hasattr(prior, "items"):
+        prior = {_named(terms, name): law for name, law in prior.items()}
+    laws = checked_priors(prior, free, fit.parameters)
+    informed = [name for name in terms.names if name in laws]
+    if lost := [name for name in informed if name in fit.inestimable]:
+        raise DataError(
+            f"The design does not determine {lost[0]!r}, which has a prior: drop a redundant term."
+        )
+    # The working coefficients are those with a prior, and then what is left of β.
+    shift, c = model.standardised(np.eye(len(terms.names))[[terms.names.index(n) for n in informed]])
+    length = np.sqrt(np.vecdot(c, c))
+    basis = np.vstack([c / length[:, None], np.linalg.qr(c.T, mode="complete")[0].T[len(c) :]])
+    coefficients = [
+        Prior(name, laws[name], Transform(shift=origin, stretch=model.spread * size))
+        for name, origin, size in zip(informed, shift.tolist(), length.tolist(), strict=True)
+    ]
+    coefficients += [Prior(None, None, Transform())] * (problem.p - len(informed))
+    scale = None
+    if not problem.known_scale:
+        scale = Prior(family.scale, laws.get(family.scale), family.scale_transform(model.spread))
+
+    def exact() -> ConditionalEngine | None:
+        engine = model.engine("auto") if model.design.pivotal else None
+        return engine if isinstance(engine, ConditionalEngine) else None
+
+    life = location_scale_model(problem, scale, coefficients, basis, exact)
+    return RegressionPosterior(fit, spelled(laws, free, "invariant"), model, terms, problem, life)
