@@ -155,7 +155,9 @@ class Lifetimes(Model):
         (theta,) = super().starts(y, c)
         if self.ceiling is not None:
             reach = np.abs(self._residuals(theta, y[:, None], c)) + np.abs(theta).max()
-            return [theta, theta * np.minimum(3 / reach, 0.5)]
+            wider = theta * np.minimum(3 / reach, 0.5)
+            wider[:, -1] = np.maximum(wider[:, -1], 0.1 / (1 + np.abs(y)))
+            return [theta, wider]
         return [theta, theta + self._residuals(theta, y[:, None], c) * c / max(c[0] @ c[0], 1e-300)]
 
     def terms(self, points: Array) -> tuple[Array, Array]:

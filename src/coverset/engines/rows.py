@@ -8,6 +8,10 @@ from coverset.core.laws import Law
 from coverset.numerics.arrays import Array
 
 
+#: An interval narrower than this, in residuals, loses digits as a difference of probabilities.
+NARROW = 1e-3
+
+
 class Block(NamedTuple):
     """Rows of one kind in B samples. A sample with fewer rows is padded with weight 0."""
 
@@ -63,6 +67,19 @@ def log_between(law: Law, low: Array, high: Array) -> Array:
     near = np.where(right, law.logsf(low), law.logcdf(high))
     far = np.where(right, law.logsf(high), law.logcdf(low))
     return np.where(near == -np.inf, near, near + np.log(-np.expm1(far - near)))
+
+
+def log_within(law: Law, low: Array, width: Array) -> Array:
+    """`log_between` of `low` and ``low + width``, accurate also for a very small width."""
+    found, narrow = log_between(law, low, low + width), width < NARROW
+    if narrow.any():
+        middle = low + 0.5 * width
+        slope, bend = law.slopes(middle)
+        # The midpoint rule and its first correction, where the density hardly changes.
+        change = width**2 * (slope**2 + bend)
+        series = law.logpdf(middle) + np.log(width) + change / 24
+        found = np.where(narrow & (np.abs(change) < 1e-4), series, found)
+    return found
 
 
 def log_likelihood(law: Law, rows: Rows, a: Array, s: Array) -> Array:

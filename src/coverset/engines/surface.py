@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coverset.core.laws import Law, SmallestExtreme
-from coverset.engines.rows import Rows, log_between
+from coverset.engines.rows import NARROW, Rows, log_within
 from coverset.numerics.arrays import Array
 
 _OBSERVED, _SUSPENDED, _BELOW, _BRACKETED = range(4)
@@ -66,8 +66,8 @@ class _Varying(NamedTuple):
     def gram(self, other: Self, bend: Array) -> Array:
         x, times_y = self.minus_x, bend * self.y
         found = np.empty((x.shape[1] + 1, x.shape[1] + 1, bend.shape[1]))
-        found[:-1, :-1], found[-1, -1] = _gram(x, x, bend), _dot(times_y, other.y)
-        found[-1, :-1] = x.T @ times_y
+        found[:-1, :-1], found[-1, -1] = _gram(x, other.minus_x, bend), _dot(times_y, other.y)
+        found[-1, :-1] = other.minus_x.T @ times_y
         found[:-1, -1] = found[-1, :-1] if other is self else x.T @ (bend * other.y)
         return found
 
@@ -97,7 +97,7 @@ def _gram(left: Array, right: Array, bend: Array) -> Array:
 
 
 class _Part(NamedTuple):
-    """The rows of one kind: their weights (R, B), and one end or the two ends of intervals."""
+    """The rows of one kind: their weights (R, B), and their y, or an interval's lower end and width."""
 
     kind: int
     weight: Array
@@ -128,12 +128,14 @@ class Surface:
         for kind, block in enumerate(rows):
             if block is None:
                 continue
-            ys = [block.y] if block.upper is None else [block.y, block.upper]
+            given = [(block.y, -block.x)]
+            if block.upper is not None:
+                given.append((block.upper - block.y, 0 * block.x))
             ends: tuple[_Shared, ...] | tuple[_Varying, ...]
-            if all(len(y) == 1 or not y.strides[0] for y in ys):
-                ends = tuple(_Shared(np.concatenate([-block.x, y[:1].T], axis=1)) for y in ys)
+            if len(block.y) == 1 or not block.y.strides[0]:
+                ends = tuple(_Shared(np.concatenate([x, y[:1].T], axis=1)) for y, x in given)
             else:
-                ends = tuple(_Varying(np.ascontiguousarray(y.T), -block.x) for y in ys)
+                ends = tuple(_Varying(np.ascontiguousarray(y.T), x) for y, x in given)
             parts.append(_Part(kind, np.ascontiguousarray(block.weight.T, dtype=float), ends))
         return cls(law, parts, known_scale)
 
@@ -183,7 +185,7 @@ class Surface:
                 hessian -= end.gram(end, bend * weight)  # type: ignore[arg-type]
             if kind == _BRACKETED:
                 mixed = ends[0].gram(ends[1], bends[2] * weight)  # type: ignore[arg-type]
-                hessian += mixed + mixed.transpose(1, 0, 2)
+                hessian -= mixed + mixed.transpose(1, 0, 2)
         if self._has_values and not self.known_scale:
             s = full[-1]
             pull = self.observed / s
@@ -193,42 +195,45 @@ class Surface:
         return value, gradient[:size].T, hessian[:size, :size].T
 
     def _slopes(self, kind: int, z: list[Array]) -> tuple[Array, list[Array], list[Array]]:
-        """The terms of some rows, and their first and second derivatives in each end.
+        """The terms of some rows, and their first and second derivatives in each of `z`.
 
-        For intervals, minus the mixed derivative follows the second ones.
+        Intervals have a lower end and a width, and their mixed derivative comes last.
         """
-        law, (least, most), excess = self.law, _reach(self.law), None
-        if z[0].max() > most or z[-1].min() < least:
-            excess = np.maximum(z[0] - most, 0.0) + np.minimum(z[-1] - least, 0.0)
-            z = [end - excess for end in z]
+        law, (least, most), low, excess = self.law, _reach(self.law), z[0], None
+        high = low + z[1] if kind == _BRACKETED else low
+        if low.max() > most or high.min() < least:
+            excess = np.maximum(low - most, 0.0) + np.minimum(high - least, 0.0)
+            low = low - excess
         if kind == _OBSERVED:
-            slope, bend = law.slopes(z[0])
-            term = z[0] + bend if isinstance(law, SmallestExtreme) else law.logpdf(z[0])
+            slope, bend = law.slopes(low)
+            term = low + bend if isinstance(law, SmallestExtreme) else law.logpdf(low)
             slopes, bends = [slope], [bend]
         elif kind == _BRACKETED:
-            term = log_between(law, *z)
-            slopes = [-np.exp(law.logpdf(z[0]) - term), np.exp(law.logpdf(z[1]) - term)]
-            bends = [
-                slope * (law.slopes(np.clip(end, least, most))[0] - slope)
-                for slope, end in zip(slopes, z, strict=True)
-            ]
-            bends.append(slopes[0] * slopes[1])
+            term, slopes, bends = self._interval_slopes(low, z[1])
         else:
-            term, slope, bend = (law.logsf_slopes if kind == _SUSPENDED else law.logcdf_slopes)(
-                z[0]
-            )
+            term, slope, bend = (law.logsf_slopes if kind == _SUSPENDED else law.logcdf_slopes)(low)
             slopes, bends = [slope], [bend]
         if excess is not None:
-            mixed = bends[2] if kind == _BRACKETED else 0.0
-            moved = [
-                slope + excess * (bend - mixed) for slope, bend in zip(slopes, bends, strict=False)
-            ]
-            term, slopes = term + 0.5 * excess * sum(slopes + moved), moved
+            term = term + excess * (slopes[0] + 0.5 * excess * bends[0])
+            slopes[0] = slopes[0] + excess * bends[0]
         return term, slopes, bends
+
+    def _interval_slopes(self, low: Array, width: Array) -> tuple[Array, list[Array], list[Array]]:
+        law, term = self.law, log_within(self.law, low, width)
+        ends = np.stack([low, low + width])
+        out, into = np.exp(law.logpdf(ends) - term)
+        steep, curved = law.slopes(np.clip(ends, *_reach(law)))
+        slope = into - out
+        bend, mixed = into * steep[1] - out * steep[0] - slope**2, into * (steep[1] - slope)
+        narrow = width * (1 + np.abs(steep[0])) < NARROW
+        if narrow.any():
+            slope = np.where(narrow, steep.mean(axis=0), slope)
+            bend, mixed = np.where(narrow, curved[0], bend), np.where(narrow, curved[0] / 2, mixed)
+        return term, [slope, into], [bend, into * (steep[1] - into), mixed]
 
     def _term(self, kind: int) -> Term:
         law = self.law
-        return (law.logpdf, law.logsf, law.logcdf, partial(log_between, law))[kind]
+        return (law.logpdf, law.logsf, law.logcdf, partial(log_within, law))[kind]
 
     def terms(self, points: Array) -> tuple[Array, Array]:
         """For one sample: one unit's term in each row at K `points`, (K, R), and the weights."""

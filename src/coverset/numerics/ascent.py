@@ -10,6 +10,8 @@ from coverset.numerics.arrays import Array
 
 #: In one step the positive coordinate keeps at least this share of its value.
 _KEPT = 0.1
+#: A search that creeps towards a limit ends once its gain is this small.
+_SETTLED = 1e-5
 _NOT_FOUND = "A likelihood's maximum was not found. Check the data for extreme values."
 
 
@@ -49,11 +51,12 @@ def ascend(
             return u, value, curvature
         found = [np.array(u), np.full(len(u), np.nan), np.array(curvature)]
         index, stride = np.arange(len(u)), np.ones(len(u))
-        for _ in range(500 if strict else 60):
+        for count in range(500 if strict else 60):
             step = _step(gradient, curvature if concave else _made_positive(curvature), u, ceiling)
             gain = (step * gradient).sum(axis=1)
             noise = 1e-13 * (1 + np.abs(value))
-            going = (gain > tolerance + 1e-7 * noise) & (stride * gain > 1e-9 * noise)
+            enough = tolerance if count < 50 else max(tolerance, _SETTLED)
+            going = (gain > enough + 1e-7 * noise) & (stride * gain > 1e-9 * noise)
             if ceiling is not None:
                 going &= u[:, -1] < ceiling
             if goal is not None:
@@ -62,7 +65,9 @@ def ascend(
             left = going.nonzero()[0]
             # Setting finished searches aside costs a copy, so wait until a fair share has ended.
             if len(left) <= 0.75 * len(u):
-                last = (gain <= tolerance) & (np.abs(step) < 0.1 + 0.1 * np.abs(u)).all(axis=1)
+                last = (gain <= tolerance + noise) & (np.abs(step) < 0.1 + 0.1 * np.abs(u)).all(
+                    axis=1
+                )
                 best = np.where(last[:, None], u + step, u), value + 0.5 * gain * last, curvature
                 if len(u) == len(found[0]):
                     found = list(best)
@@ -85,12 +90,14 @@ def ascend(
             better = going & (rise >= -noise) & np.isfinite(new[2][:, 0, 0])
             # A rise well above Newton's forecast marks an exponential slope: lengthen the stride.
             onward = np.where(rise > 0.62 * gain + noise, np.maximum(2 * stride, 1.0), 1.0)
+            # A step that promises next to nothing, and gains nothing, has met the rounding error.
+            alive = (rise > noise) | (gain > 1e4 * noise)
+            onward *= alive
             if better.all():
                 u, (value, gradient, curvature), stride = trial, new, onward
                 continue
             reach = 20 * (1 + np.abs(u).max(axis=1)) / np.abs(step).max(axis=1)
-            # A step that promises next to nothing and then loses has met the rounding error.
-            shorter = np.minimum(0.25 * stride, np.minimum(reach, 1.0)) * (gain > 1e4 * noise)
+            shorter = np.minimum(0.25 * stride, np.minimum(reach, 1.0)) * alive
             stride = np.where(better, onward, np.where(going, shorter, stride))
             u, value = np.where(better[:, None], trial, u), np.where(better, new[0], value)
             gradient = np.where(better[:, None], new[1], gradient)

@@ -7,7 +7,7 @@ from scipy import special
 
 from coverset.engines.calibrated.model import Model
 from coverset.engines.engine import Survivors
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, Numbers
 
 _TABLE = np.sinh(np.linspace(-14, 14, 701))
 
@@ -20,6 +20,8 @@ class Event(ABC):
     anchor: float = 0.0
     #: Whether the outcome is a count.
     integer = False
+    #: Shape (1, p).
+    c: Array
     #: The groups of units that `score` sums over.
     length: int = 1
 
@@ -28,14 +30,18 @@ class Event(ABC):
         """The normal score of each `outcome` under each θ: (M,). It rises with the outcome."""
 
     @abstractmethod
-    def starts(self, outcome: Array) -> list[Array]:
-        """As `Model.starts`."""
+    def farthest(self, outcome: Array) -> Array:
+        """The y that each `outcome` takes a unit to, at the design row `c`."""
 
     def draw(self, theta: Array, scores: Array, near: float, unit: float) -> Array:
         """The outcomes with these normal `scores` under one θ. `near` is one that is likely."""
         table = np.unique(np.clip(near + 0.1 * unit * _TABLE, *self.limits))
         found = np.maximum.accumulate(self.score(theta[None], table))
         return np.interp(scores, found, table)
+
+    def least_step(self, outcome: Array) -> Numbers:
+        """The `least` for `Model.steps`: 0 if the score is singular where that parameter is 0."""
+        return 0.0
 
     def thinned(self) -> "Event":
         """A like event that costs less, for the simulated samples."""
@@ -65,8 +71,11 @@ class OrderStatistic(Event):
         tail = special.betainc(*shapes, np.exp(np.where(rough < 0, below, above)))
         return np.where(tail > 1e-300, np.where(rough < 0, 1, -1) * special.ndtri(tail), rough)
 
-    def starts(self, outcome: Array) -> list[Array]:
-        return self.model.starts(outcome, self.c)
+    def farthest(self, outcome: Array) -> Array:
+        return outcome
+
+    def least_step(self, outcome: Array) -> Array:
+        return 1 / (1 + np.abs(outcome))
 
 
 def _log_score(log_chance: Array, log_rest: Array) -> Array:
@@ -89,7 +98,8 @@ class _AmongSurvivors(Event):
 
     def __init__(self, model: Model, survivors: Survivors, horizon: Array) -> None:
         self.model, self.survivors, self.horizon = model, survivors, horizon
-        self.length = len(horizon)
+        self.length, self._last = len(horizon), horizon.argmax()
+        self.c = survivors.c[self._last, None]
         self._now = model.standardised(survivors.age, survivors.shift)[None]
 
     def _hazards(self, theta: Array, then: Array) -> Array:
@@ -111,10 +121,10 @@ class _AmongSurvivors(Event):
             age[middle], np.add.reduceat(units, starts), c[middle], shift[middle]
         ), middle
 
-    def _starts(self, then: Array) -> list[Array]:
-        last = self.horizon.argmax()
-        y = self.model.standardised(then, self.survivors.shift[last])
-        return self.model.starts(np.nan_to_num(y, neginf=0.0), self.survivors.c[last, None])
+    def _y(self, then: Array) -> Array:
+        return np.nan_to_num(
+            self.model.standardised(then, self.survivors.shift[self._last]), neginf=0.0
+        )
 
 
 class NextFailure(_AmongSurvivors):
@@ -123,7 +133,8 @@ class NextFailure(_AmongSurvivors):
     def __init__(self, model: Model, survivors: Survivors, horizon: Array, unit: float) -> None:
         super().__init__(model, survivors, horizon)
         self.unit, self.anchor = unit, float(np.log(unit))
-        self.limits = (self.anchor - 100, min(self.anchor + 500, 700.0))
+        longest = self.anchor + np.arange(min(500, 700 - self.anchor))
+        self.limits = (self.anchor - 100, longest[self.farthest(longest) <= model.limits[1]].max())
 
     def score(self, theta: Array, outcome: Array) -> Array:
         age = self.survivors.age
@@ -134,8 +145,8 @@ class NextFailure(_AmongSurvivors):
         hazard = np.maximum(hazards @ self.survivors.units, 1e-300)
         return -special.ndtri_exp(-hazard)
 
-    def starts(self, outcome: Array) -> list[Array]:
-        return self._starts(self.horizon.max() + np.exp(outcome))
+    def farthest(self, outcome: Array) -> Array:
+        return self._y(self.horizon.max() + np.exp(outcome))
 
     def thinned(self) -> "NextFailure":
         survivors, kept = self._some()
@@ -160,8 +171,8 @@ class FailureCount(_AmongSurvivors):
         log_q = np.log(np.exp(np.minimum(least[:, None] - hazards, 0.0)) @ share) - least
         return _deviance_root(outcome, self.most - outcome, log_p, log_q)
 
-    def starts(self, outcome: Array) -> list[Array]:
-        return self._starts(np.full(len(outcome), self.horizon.max()))
+    def farthest(self, outcome: Array) -> Array:
+        return self._y(np.full(len(outcome), self.horizon.max()))
 
     def draw(self, theta: Array, scores: Array, near: float, unit: float) -> Array:
         """The sum of the groups' binomials, from its characteristic function."""

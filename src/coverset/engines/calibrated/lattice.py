@@ -42,18 +42,20 @@ class Flank(NamedTuple):
 
 def flanks(hypotheses: Hypotheses) -> tuple[Flank | None, Flank | None]:
     """The lower and the upper flank. A side on which the root stays 0 has none."""
-    values, roots, theta = found = _tested(hypotheses, np.concatenate([-_NEAR, [0.0], _NEAR]))
+    values, roots, theta = _tested(hypotheses, np.concatenate([-_NEAR, [0.0], _NEAR]))
     unbounded = np.abs(roots).max() >= UNBOUNDED
     more = [] if hypotheses.regular or unbounded else [-_CLOSE, _CLOSE]
-    for sign, end in ((-1, 0), (1, -1)):
-        if (unbounded or -sign * roots[end] < FARTHEST) and values[end] != hypotheses.limits[end]:
-            more.append(sign * _FAR)
-    if more:
-        further = _tested(hypotheses, np.concatenate(more))
-        order = np.unique(np.append(values, further[0]), return_index=True)[1]
-        values, roots, theta = (
-            np.concatenate(both)[order] for both in zip(found, further, strict=True)
-        )
+    for far in np.split(_FAR, [6]):
+        for sign, end in ((-1, 0), (1, -1)):
+            if (unbounded or -sign * roots[end] < FARTHEST) and values[end] != hypotheses.limits[
+                end
+            ]:
+                more.append(sign * far)
+        if more:
+            further = _tested(hypotheses, np.concatenate(more))
+            order = np.unique(np.append(values, further[0]), return_index=True)[1]
+            each = zip((values, roots, theta), further, strict=True)
+            (values, roots, theta), more = (np.concatenate(both)[order] for both in each), []
     return _outward(values[::-1], roots[::-1], theta[::-1]), _outward(values, -roots, theta)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, Numbers
 
 #: The gain in log-likelihood at which a fit stops: to the data, and to a simulated sample.
 PRECISE, ROUGH = 1e-12, 2e-3
@@ -109,11 +109,11 @@ class Model(ABC):
     def standardised(self, t: Array, shift: Array) -> Array:
         """The y of times in the data's own unit, for units with the offsets `shift`."""
 
-    def steps(self, theta: Array) -> Array:
-        """Small changes of each parameter, for central differences."""
+    def steps(self, theta: Array, least: Numbers = 0.0) -> Array:
+        """Small changes of each parameter, for differences. A tiny last one counts as `least`."""
         steps = np.full(theta.shape, 1e-4)
         if self.ceiling is not None:
-            steps[:, -1] *= np.minimum(theta[:, -1], 1.0)
+            steps[:, -1] *= np.clip(theta[:, -1], least, 1.0)
         return steps
 
     def starts(self, y: Array, c: Array) -> list[Array]:

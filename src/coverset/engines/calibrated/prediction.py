@@ -35,13 +35,18 @@ class _Joined(NamedTuple):
 
     def score_slopes(self, theta: Array) -> tuple[Array, Array, Array]:
         """The score, its gradient, and its curvature as a function of one linear index."""
-        score, steps = self.event.score(theta, self.outcome), self.model.steps(theta)
-        up, down = (
-            np.column_stack([self.event.score(theta + sign * step, self.outcome) for step in moves])
-            for sign, moves in ((k, steps * np.eye(theta.shape[1])[:, None]) for k in (1, -1))
+        score = self.event.score(theta, self.outcome)
+        # The differences go forward, so that a parameter at its bound of 0 has a slope too.
+        steps = self.model.steps(theta, self.event.least_step(self.outcome))
+        moves = steps * np.eye(theta.shape[1])[:, None]
+        once, twice = (
+            np.column_stack(
+                [self.event.score(theta + k * move, self.outcome) - score for move in moves]
+            )
+            for k in (1, 2)
         )
-        bend = (up + down - 2 * score[:, None]).sum(axis=1) / (0.25 * (up - down) ** 2).sum(axis=1)
-        return score, (up - down) / (2 * steps), np.nan_to_num(bend)
+        bend = (twice - 2 * once).sum(axis=1) / (once**2).sum(axis=1)
+        return score, (2 * once - 0.5 * twice) / steps, np.nan_to_num(bend)
 
     def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
         value, gradient, information = self.likelihood(theta)
@@ -100,7 +105,7 @@ class Forecast:
         values = np.clip(values, *self.limits)
         for part in blocks(len(values), model.length + event.length, 1 << 17):
             joined = _Joined(model, event, model.likelihood, values[part])
-            theta, value = joined.best(event.starts(values[part]), 1e-12)
+            theta, value = joined.best(model.starts(event.farthest(values[part]), event.c), 1e-12)
             with np.errstate(all="ignore"):
                 excess = -event.score(model.free.theta, values[part])
             found.append((signed_root(model.free.value, np.nan_to_num(value), excess), theta))
