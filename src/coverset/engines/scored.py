@@ -19,6 +19,8 @@ class Scored(Curve):
     """
 
     guarantee = Guarantee.EXACT
+    #: A bound beyond these is infinite.
+    limits = (-1e300, 1e300)
 
     def __init__(self, center: Array, error: Array) -> None:
         self._center, self._error = center[:, None], error[:, None]
@@ -35,8 +37,10 @@ class Scored(Curve):
         return special.ndtr(score), special.ndtr(-score)
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        target = probits(tail, ends, len(self._center))
-        start = self._center + target * self._error
-        return crossing(
-            lambda values: self.score(values) - target, start, self._error / 2, 1e-9 * self._error
-        )
+        return self.with_scores(probits(tail, ends, len(self._center)))
+
+    def with_scores(self, target: Array) -> Array:
+        """The inverse of `score`."""
+        start = np.clip(self._center + target * self._error, *self.limits)
+        step, tolerance = self._error / 2, 1e-9 * self._error
+        return crossing(lambda x: self.score(x) - target, start, step, tolerance, self.limits)

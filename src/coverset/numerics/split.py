@@ -16,15 +16,17 @@ _STEP = 0.4
 _SCAN = _STEP * np.arange(-18, 19)
 #: Gauss's rule errs by about the square of the last Legendre coefficients.
 _LAST_TERMS = 2e-5
-_MOST_NODES = 1300
+_NODES = 40
+_CLIFF_PANELS = 4
+_MOST_PANELS = 1024
 
 
 @cache
-def _rule(count: int) -> tuple[Array, Array]:
+def _rule() -> tuple[Array, Array]:
     """Gauss's nodes on (0, 1), and columns that give the integral and its two last terms."""
-    nodes, weights = legendre.leggauss(count)
-    orders = np.array([0, count - 2, count - 1])
-    terms = legendre.legvander(nodes, count - 1)[:, orders] * np.sqrt(2 * orders + 1)
+    nodes, weights = legendre.leggauss(_NODES)
+    orders = np.array([0, _NODES - 2, _NODES - 1])
+    terms = legendre.legvander(nodes, _NODES - 1)[:, orders] * np.sqrt(2 * orders + 1)
     return (nodes + 1) / 2, terms * weights[:, None] / 2
 
 
@@ -55,17 +57,30 @@ def _scores(log_density: Callable[..., Array], columns: Array) -> Array:
     rows = np.flatnonzero(~(drop >= _DEPTH - 1))
     inside = scan > top - _DEPTH
     reach = _SCAN[-1] + _STEP * (1 - np.stack([inside, inside[:, ::-1]], 1).argmax(axis=2))
-    count = 40 if (reach[rows] < _SCAN[-1] + _STEP / 2).all() else _MOST_NODES
+    nodes, weights = _rule()
+    panels, bounded = 1, (reach[rows] < _SCAN[-1] + _STEP / 2).all()
     while len(rows):
-        if count >= _MOST_NODES:
+        if panels > _MOST_PANELS or not bounded:
             raise AccuracyError("An integral did not converge. Check the data for extreme values.")
-        nodes, weights = _rule(count)
-        t = (reach[rows] * [-1, 1])[:, :, None] * nodes
-        logs = log_terms(t.reshape(len(rows), -1), rows)
-        sums = np.exp(logs - logs.max(axis=1, keepdims=True)).reshape(t.shape) @ weights
-        below, above = (sums[:, :, 0] * reach[rows]).T
-        tail = special.ndtri(np.minimum(below, above) / (below + above))
-        scores[rows] = np.copysign(np.maximum(tail, -40.0), below - above)
-        rough = ~(np.abs(sums[:, :, 1:]) <= _LAST_TERMS * sums[:, :, :1]).all(axis=(1, 2))
-        rows, count = rows[rough & ~(tail < -9)], 2 * count
+        if panels == _CLIFF_PANELS:
+            # A density may end in a cliff. Put it at the very end, where the nodes crowd.
+            for step in _STEP / 2 ** np.arange(1, 16):
+                deep = log_terms((reach[rows] - step) * [-1, 1], rows) < top[rows] - _DEPTH
+                reach[rows] -= step * deep
+        edges = np.sin(np.pi / 2 / panels * np.arange(panels + 1))
+        lengths = edges[1:] - edges[:-1]
+        unit = edges[:-1, None] + lengths[:, None] * nodes
+        rough = np.empty(len(rows), dtype=bool)
+        for part in blocks(len(rows), 2 * unit.size):
+            some = rows[part]
+            t = (reach[some] * [-1, 1])[:, :, None, None] * unit
+            logs = log_terms(t.reshape(len(some), -1), some)
+            terms = np.exp(logs - logs.max(axis=1, keepdims=True)).reshape(-1, _NODES) @ weights
+            sums = lengths @ np.abs(terms).reshape(len(some), 2, panels, 3)
+            below, above = (sums[:, :, 0] * reach[some]).T
+            tail = special.ndtri(np.minimum(below, above) / (below + above))
+            scores[some] = np.copysign(np.maximum(tail, -40.0), below - above)
+            smooth = (sums[:, :, 1:] <= _LAST_TERMS * sums[:, :, :1]).all(axis=(1, 2))
+            rough[part] = ~(smooth | (tail < -9))
+        rows, panels = rows[rough], 2 * panels
     return scores

@@ -13,13 +13,11 @@ def check_problem(problem: Problem) -> Check:
 
     Where the data cannot test it, the p-value is 1 and a note says so.
     """
-    with np.errstate(all="ignore"):
-        if ordered.serves(problem):
+    if ordered.serves(problem):
+        with np.errstate(all="ignore"):
             parts = list(ordered.verdicts(problem))
-        else:
-            from coverset.engines.goodness.residuals import residual_verdict
+    else:
+        from coverset.engines.goodness.residuals import bootstrapped
 
-            batched = problem.sample.batched
-            each = map(problem.take, range(problem.size)) if batched else [problem]
-            parts = [(np.array([i]), residual_verdict(one)) for i, one in enumerate(each)]
+        parts = list(bootstrapped(problem))
     return assembled(parts, problem.sample.lower.shape[:-1])

@@ -31,8 +31,11 @@ class Tested(ABC):
     """A model of one sample, as the bootstrap needs it."""
 
     parameters: int
-    #: Whether the statistic's law is free of the parameters, on complete and Type-II data.
-    equivariant: bool = False
+
+    @property
+    @abstractmethod
+    def equivariant(self) -> bool:
+        """Whether the statistic's law is free of the parameters, on complete and Type-II data."""
 
     @abstractmethod
     def rows(self, part: Part) -> Rows:

@@ -1,5 +1,6 @@
 """A location-scale regression as the bootstrap test sees it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,12 +16,19 @@ from coverset.engines.rows import Rows
 from coverset.numerics.arrays import Array
 
 
-class _Residuals(Tested):
+class Residuals(Tested):
+    """A problem with one sample."""
+
+    simulator_kind = Simulator
+
     def __init__(self, problem: Problem) -> None:
         self._problem, self._law = problem, problem.family.law
         self.parameters = problem.p + (not problem.known_scale)
+
+    @property
+    def equivariant(self) -> bool:
         # Which of several maxima is found can depend on where the data lie.
-        self.equivariant = self._law.log_concave
+        return self._law.log_concave
 
     def _on(self, part: Part) -> Problem:
         whole = self._problem
@@ -41,10 +49,16 @@ class _Residuals(Tested):
         return lambda y, x: self._law.cdf(theta[:, -1:] * y - theta[:, :-1] @ x.T)
 
     def simulator(self, part: Part, theta: Array) -> tuple[Draw, int]:
-        source = Simulator.of(self._on(part), DETAIL)
+        source = self.simulator_kind.of(self._on(part), DETAIL)
         return lambda size, rng: source.draw(np.tile(theta, (size, 1)), rng), source.width(theta)
 
 
-def residual_verdict(problem: Problem) -> Verdict:
-    """The test of a problem with one sample, from its standardised residuals."""
-    return verdict(_Residuals(problem), Part.whole(problem.sample, problem.design), problem.seed)
+def bootstrapped(
+    problem: Problem, kind: type[Residuals] = Residuals
+) -> Iterator[tuple[Array, Verdict]]:
+    """The test of each sample by itself."""
+    each = map(problem.take, range(problem.size)) if problem.sample.batched else [problem]
+    for index, one in enumerate(each):
+        with np.errstate(all="ignore"):
+            found = verdict(kind(one), Part.whole(one.sample, one.design), one.seed)
+        yield np.array([index]), found

@@ -1,0 +1,94 @@
+"""The curves of a gamma fit: exact where a conditional test exists, and else from the likelihood."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coverset.core.curve import Certain, Curve
+from coverset.engines.asymptotic import LikelihoodEngine
+from coverset.engines.calibrated.verbs import joined
+from coverset.engines.engine import Survivors
+from coverset.engines.gamma import exact, targets
+from coverset.engines.gamma.model import GammaModel
+from coverset.engines.problem import Problem
+from coverset.engines.unpivoted import EachSample
+from coverset.numerics.arrays import Array
+
+
+class GammaEngine(LikelihoodEngine):
+    """For one sample, or a batch under a large-sample method.
+
+    The y of the problem is the log of a value. A w and a standardised time are normal scores.
+    """
+
+    model_kind = GammaModel
+    model: GammaModel
+
+    def log_shape(self) -> Curve:
+        return self._exact(exact.Shape) or self._curve(targets.LogShape(self.model))
+
+    def scale(self) -> Curve:
+        """The y of the scale parameter."""
+        if not self.problem.p:
+            return Certain(np.zeros(self.problem.size))
+        return self._exact(exact.Scale) or self._curve(targets.LogScale(self.model))
+
+    def mean(self, c: Array) -> Curve:
+        return self._exact(exact.Mean) or self._curve(targets.LogMean(self.model))
+
+    def linear(self, c: Array, w: Array) -> Curve:
+        return self._curve(targets.LogQuantile(self.model, self._tiled(w)), len(w))
+
+    def standardised(self, c: Array, y: Array) -> Curve:
+        return self._curve(targets.Failed(self.model, y.ravel()), y.shape[1])
+
+    def future(self, c: Array, of: int, order: int) -> Curve:
+        return (self._shapeless or super()).future(c, of, order)
+
+    def next_failure(self, survivors: Survivors, further: bool) -> Curve:
+        return (self._shapeless or super()).next_failure(survivors, further)
+
+    @property
+    def _shapeless(self) -> LikelihoodEngine | None:
+        """The lognormal engine, to predict from data with no failure.
+
+        Such bounds come from the flattest and the steepest laws, which the two families share.
+        """
+        blank = self.problem.p and not self.problem.sample.batched and not self.model.failures
+        return LikelihoodEngine(self.problem, self.method) if blank else None
+
+    def _exact(self, kind: type[exact.Exact]) -> Curve | None:
+        problem = self.problem
+        return kind.of(self.model.gamma.observed) if is_exact(problem, self.method) else None
+
+
+def is_exact(problem: Problem, method: str) -> bool:
+    """Whether the shape, the scale and the mean of every sample have exact tests."""
+    complete = method == "auto" and problem.design.kind == "complete" and problem.p
+    return bool(complete and problem.rows.failures.min() > 1)
+
+
+class GammaBatch(EachSample):
+    """A batch under ``method="auto"``. What is exact is done for all samples at once."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @cached_property
+    def engines(self) -> list[GammaEngine]:  # type: ignore[override]
+        return [GammaEngine(self.problem.take(i), "auto") for i in range(self.problem.size)]
+
+    @cached_property
+    def _parts(self) -> list[GammaEngine]:
+        return (
+            [GammaEngine(self.problem, "auto")] if is_exact(self.problem, "auto") else self.engines
+        )
+
+    def log_shape(self) -> Curve:
+        return joined([engine.log_shape() for engine in self._parts])
+
+    def scale(self) -> Curve:
+        return joined([engine.scale() for engine in self._parts])
+
+    def mean(self, c: Array) -> Curve:
+        return joined([engine.mean(c) for engine in self._parts])
