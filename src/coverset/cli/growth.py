@@ -22,6 +22,8 @@ from coverset.cli.options import Options
 @shared.repeated("--at", "T", "The MTBF, intensity and expected count at this time.", type=float)
 @shared.repeated("--future", "K[:SYSTEM]", "The time of the K-th next failure.")
 @shared.repeated("--failures-by", "T", "How many more failures there are by this time.", type=float)
+@shared.flag("--next-failure", "The least age at which any system fails next.")
+@shared.flag("--further", "Count --failures-by in running time from now, not in age.")
 @shared.together(shared.seed, shared.levels, shared.evidence, shared.joint)
 @shared.together(shared.priors, shared.layout, shared.formats)
 def growth(**options: Any) -> None:
@@ -41,7 +43,7 @@ def growth(**options: Any) -> None:
 
 
 def _work(options: Options, update: Any) -> Any:
-    from coverset.cli import questions
+    from coverset.cli import parsing, questions
     from coverset.cli.analysis import Analysis
     from coverset.cli.systems import parts_of
 
@@ -50,13 +52,18 @@ def _work(options: Options, update: Any) -> Any:
         for t in options.at
         for verb in ("mtbf", "intensity", "expected_count")
     ]
-    for text in options.future:
-        order, _, system = text.partition(":")
-        number = click.IntRange(1).convert(order, None, click.get_current_context())
-        verbs.append(methodcaller("future", order=number, system=system or None))
-    verbs += [methodcaller("failures_by", t) for t in options.failures_by]
+    verbs += [methodcaller("next_failure")] * options.next_failure
+    verbs += questions.survivor_verbs(Options(options, next_failure=False))
+
+    def asked(fit: Any) -> list[questions.Question]:
+        found = questions.with_headline(verbs, fit)
+        for order, _, system in (text.partition(":") for text in options.future):
+            verb = methodcaller("future", parsing.figure(order, "--future"), system=system or None)
+            found += questions.asked(fit, [verb], f"system={system}" if system else None)
+        return found
+
     reading, parts = parts_of(options)
-    analysis = Analysis(options, partial(questions.with_headline, verbs), reading.facts())
+    analysis = Analysis(options, asked, reading.facts())
     return analysis.document(parts, update), partial(
         analysis.pictures, parts, reading.used["value"]
     )

@@ -93,6 +93,8 @@ def numerals(cells: Sequence[str], mark_of: Callable[[], str]) -> Numerals:
     for row, cell in enumerate(cells):
         if isinstance(cell, Stored):
             values[row] = float(cell)
+        elif cell.replace(mark, "", 1).isdecimal():
+            values[row] = float(cell.replace(",", "."))
         elif (found := numeral(cell)) and pattern.fullmatch(found[2]):
             below = found[1] in ("<", "≤")
             if not (below and found[3]):

@@ -17,6 +17,8 @@ from coverset.files.source import MAX_COLUMNS, refuse_wide
 NONE = "\x1f"
 SPACES = " "
 
+_RULES = ("\n#", "```", "---", "===")
+
 
 def lines_of(text: str) -> str:
     """`text` with one kind of line end, and none at its end."""
@@ -88,8 +90,8 @@ def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
 def _has_named_columns(rows: list[Row], separator: str) -> bool:
     """Whether a header names several columns, though most rows stop after the first."""
     names = next((row.filled for row in rows if len(row.cells) > 1), [])
-    named = sum(words.is_known_header(name) and not words.is_unit(name) for name in names)
-    return separator != SPACES and named > 1
+    known = [name for name in names if words.is_known_header(name)]
+    return separator != SPACES and not all(map(words.is_unit, known[1:]))
 
 
 def _is_spaced(head: str, rows: list[Row]) -> bool:
@@ -140,8 +142,15 @@ def _is_one_number(
 
 def columns_of(body: str, separator: str, width: int) -> list[list[str]] | None:
     """The columns of a plain, full rectangle of text in one split; None for any other text."""
-    if separator == SPACES or any(char in body for char in '"#`') or "---" in body:
+    if separator == SPACES or body.startswith("#") or any(mark in body for mark in _RULES):
         return None
+    if '"' in body:
+        # Quotes can simply go where none of them guards a separator, a line end or another quote.
+        parts = body.split('"')
+        guarded = "".join(parts[1::2])
+        if len(parts) % 2 == 0 or separator in guarded or "\n" in guarded or "" in parts[2:-1:2]:
+            return None
+        body = "".join(parts)
     if width == 1:
         cells = body.split("\n")
         columns = [cells] if separator not in body else []

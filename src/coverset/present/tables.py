@@ -88,7 +88,7 @@ def grids_of(document: Document) -> Iterator[Grid]:
         ("Fit of each family (a small p speaks against it)", document.families, _family),
         ("Evidence (a plausibility is a p-value)", document.evidence, _evidence),
         ("Joint regions", document.regions, _region),
-        ("Groups", document.groups, _group),
+        ("Groups (chance alone flags 1 in 20)", document.groups, _group),
     ):
         if entries:
             yield _grid(title, [(entry.get("group"), cells(entry)) for entry in entries])

@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 from math import inf, isfinite, log10
 
+from scipy import special
+
 from coverset.core.design import ordinal
 from coverset.core.interval import percent
-from coverset.present.document import Document, Entry, Result
+from coverset.present.document import POOR_FIT, Document, Entry, Result
 
 HPD = "Highest-density set"
 
@@ -152,14 +154,20 @@ def check_line(check: Entry) -> str:
 
 def warning_of(document: Document) -> str:
     """The warning for a model that fits badly, or nothing."""
-    poor = [group for group in document.groups if (group.get("check") or {}).get("poor_fit")]
-    if poor:
-        names = "; ".join(group_name(group["group"]) for group in poor[:5]) + "; …" * (
-            len(poor) > 5
+    checks = [(group["group"], group["check"]) for group in document.groups if group["check"]]
+    poor = [group_name(group) for group, check in checks if check["poor_fit"]]
+    # Among many groups some are flagged by chance. Warn of too many, or of one that is extreme.
+    if (
+        poor
+        and min(
+            special.bdtrc(len(poor) - 1, len(checks), POOR_FIT),
+            len(checks) * min(check["pvalue"] for _, check in checks),
         )
+        < POOR_FIT
+    ):
         return (
-            f"The model fits badly in {len(poor):,} of {len(document.groups):,} groups ({names}), "
-            "where chance alone would flag 1 in 20. A guarantee holds only if the model does."
+            f"The model fits badly in {len(poor):,} of {len(checks):,} groups "
+            f"({_some(poor, '; ')}). A guarantee holds only if the model does."
         )
     if document.check and document.check["poor_fit"]:
         return (

@@ -146,13 +146,13 @@ def survival(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     ax.step(corners, heights, where="post", color=INK, linewidth=1, label="data")
     _censoring_marks(ax, sample)
     if has_paper(fit):
-        t = np.linspace(start, stop, 60 if data_fit(fit).design.pivotal else 13)
-        quantity = fit.survival(t)
-        ax.plot(t, quantity.estimate, color=MAIN, label="fit")
+        t = np.linspace(start, stop, 60 if data_fit(fit).design.pivotal else 17)
+        fine = np.linspace(start, stop, 100)
+        ax.plot(fine, fit.survival(fine).estimate, color=MAIN, label="fit")
     else:
-        t = np.unique(corners)
-        quantity = fit.survival(t)
-    found = quantity.interval(level, side)
+        t = np.unique(np.append(sample.lower[np.isfinite(sample.lower)], corners))
+        t = t[style.thinned(len(t))]
+    found = fit.survival(t).interval(level, side)
     step = None if has_paper(fit) else "post"
     ax.fill_between(
         t, found.low, found.high, step=step, color=MAIN, label=style.promise(found), **BAND

@@ -1,5 +1,6 @@
 """Plots of sets: plausibility curves, densities, joint regions and calibration."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -120,11 +121,13 @@ def regions(found: Sequence[Any], ax: Axes) -> Axes:
     first = len(ax.lines)
     for index, region in enumerate(found, first):
         colour, (x, y) = COLOURS[index % len(COLOURS)], region.boundary.T
-        method = region.method.split(",")[0][:32]
+        method = re.split(r",|;| on | with ", region.method)[0]
         kind = region.guarantee if np.isfinite(region.area) else f"{region.guarantee}, unbounded"
         entry = f"{percent(region.level)} {method} ({kind})"
         ax.plot(x, y, DASHES[index % len(DASHES)], color=colour, label=entry)
-    ax.margins(0.1, 0.25)
+    # The legend needs room above the curves.
+    low, high = style.limits(ax.dataLim.intervaly)
+    ax.set_ylim(low, high + (high - low) * 0.09 * len(ax.lines))
     across, up = map(str, found[0].parameters)
     return style.finish(ax, across, up, where="upper right")
 
