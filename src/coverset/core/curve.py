@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from coverset.core.checks import Side
 from coverset.core.guarantee import Guarantee, weakest
 from coverset.core.transform import Transform
 from coverset.numerics.arrays import Array
+from coverset.numerics.parallel import mapped
 
 #: For each side, the ends that are solved for: 0 is the lower end and 1 the upper.
 ENDS: dict[Side, tuple[int, ...]] = {"both": (0, 1), "lower": (0,), "upper": (1,)}
@@ -179,7 +181,8 @@ class Gathered(Curve):
         return self._gather([curve.supremum(low[at], high[at], side) for at, curve in self.parts])
 
     def solve(self, alpha: float, side: Side) -> Solution:
-        found = [curve.solve(alpha, side) for _, curve in self.parts]
+        curves = [curve for _, curve in self.parts]
+        found = list(mapped(methodcaller("solve", alpha, side), curves, "processes"))
         pieces = np.full((self._size, max(one.pieces.shape[1] for one in found), 2), np.nan)
         labels: dict[Guarantee, str] = {}
         for (indices, curve), one in zip(self.parts, found, strict=True):

@@ -6,15 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from coverset.core import checks
+from coverset.core.recording import finely_recorded
 from coverset.core.sample import Sample
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, every, some
 
 Kind = Literal["complete", "type2", "type1", "limit", "random", "interval"]
 CENSORING = ("auto", "type2", "type1", "random")
 
-#: Type II is inferred only if a time-stopped test would look like it at most this often.
-_CHANCE_TIE = 0.05
 _DECLARE_TYPE2 = "If the test was stopped at a failure, declare censoring='type2' for exact bounds."
 _DECLARE_END = "If each unit's end time was planned, give end= for conservative bounds."
 
@@ -77,35 +76,44 @@ def _inferred(sample: Sample, censoring: str) -> Design:
     declared = censoring != "auto"
     if sample.complete and censoring in ("auto", "type2"):
         return Design("complete", declared)
-    present = sample.count > 0
-    stopped = sample.suspended & present & (sample.lower > -np.inf)
-    failed = sample.observed & present
-    if (present & ~(sample.observed | sample.suspended)).any():
+    failed, stopped = sample.observed, sample.suspended & (sample.lower > -np.inf)
+    other = ~(failed | sample.suspended)
+    if sample.repeats is not None:
+        failed, stopped, other = (rows & (sample.repeats > 0) for rows in (failed, stopped, other))
+    if some(other):
         return _not_right_censored(sample, censoring, stopped)
-    if censoring == "type2":
-        _require_stops_at_failures(sample, failed, stopped)
-        return Design("type2" if stopped.any() else "complete", True)
     if censoring == "random":
         return Design("random", True)
-    last = sample.lower.max(axis=-1, where=failed, initial=-np.inf, keepdims=True)
+    failures = np.where(failed, sample.lower, -np.inf)
+    failures.sort()
+    last = failures[..., -1:]
+    stops_at_last = not some(stopped & (sample.lower != last))
+    if censoring == "type2":
+        if not stops_at_last:
+            _require_stops_at_failures(sample, failed, stopped)
+        return Design("type2" if some(stopped) else "complete", True)
+    if stops_at_last and not declared:
+        return _stopped_at_last(sample, failures, failed, stopped)
     first_stop = sample.lower.min(axis=-1, where=stopped, initial=np.inf, keepdims=True)
     last_stop = sample.lower.max(axis=-1, where=stopped, initial=-np.inf, keepdims=True)
+    if every((first_stop == last_stop) & (last_stop >= last if declared else last_stop > last)):
+        return Design("type1", declared, last_stop)
     if declared:
-        if ((first_stop == last_stop) & (last_stop >= last)).all():
-            return Design("type1", True, last_stop)
         return Design("random", True, notes=(f"The data do not show one end. {_DECLARE_END}",))
-    if ((first_stop >= last) & (last_stop <= last)).all():
-        has_stops = (last_stop == last)[..., 0]
-        if not has_stops.any():
-            return Design("complete")
-        if _finely_recorded(sample.lower[has_stops], (sample.count * failed)[has_stops]):
-            return Design("type2")
-        coarse = "The times are too coarse to tell a stop at the last failure from a chance tie."
-        return Design("random", notes=(f"{coarse} {_DECLARE_TYPE2} {_DECLARE_END}",))
-    if ((first_stop == last_stop) & (last_stop > last)).all():
-        return Design("type1", False, last_stop)
     progressive = not _stray_stops(sample, failed, stopped).any()
     return Design("random", notes=(_DECLARE_TYPE2 if progressive else _DECLARE_END,))
+
+
+def _stopped_at_last(sample: Sample, failures: Array, failed: Array, stopped: Array) -> Design:
+    """The design when every suspension is at the last of the ordered `failures`."""
+    if not some(stopped):
+        return Design("complete")
+    chosen = stopped.any(axis=1) if sample.batched else None
+    tied = None if sample.repeats is None else (sample.units(failed) - failed.sum(axis=-1))[chosen]
+    if finely_recorded(failures[chosen], tied):
+        return Design("type2")
+    coarse = "The times are too coarse to tell a stop at the last failure from a chance tie."
+    return Design("random", notes=(f"{coarse} {_DECLARE_TYPE2} {_DECLARE_END}",))
 
 
 def _planned(sample: Sample, end: Any) -> Design:
@@ -169,28 +177,6 @@ def _require_stops_at_failures(sample: Sample, failed: Array, stopped: Array) ->
         "For a test stopped at a time use censoring='type1', and otherwise 'random'."
     )
     checks.refuse(_stray_stops(sample, failed, stopped), sample.lower, "data", remedy)
-
-
-def _finely_recorded(times: Array, failures: Array) -> bool:
-    """Whether a failure in the same recording step as a planned stop would be rare.
-
-    That chance is about the step over the mean gap between failures. The step is the largest
-    length that divides every time, whatever the unit; it must divide the smallest gap.
-    """
-    total = failures.sum(axis=1, keepdims=True)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        ordered = np.sort(np.where(failures > 0, times, np.nan), axis=1)
-        gaps = ordered[:, 1:] - ordered[:, :-1]
-        apart = gaps > 0
-        distinct = apart.sum(axis=1, keepdims=True)
-        if ((distinct == 0) | (total - 1 - distinct > 0.1 * total)).any():
-            return False
-        coarse = _CHANCE_TIE * gaps.sum(axis=1, where=apart, keepdims=True) / (total - 1)
-        smallest = gaps.min(axis=1, where=apart, initial=np.inf, keepdims=True)
-        steps = smallest / np.arange(1, 1.2 / _CHANCE_TIE + 1)
-        multiples = ordered[:, :16, None] / steps[:, None, :]
-        off_grid = (np.abs(multiples - np.rint(multiples)) > 1e-6).any(axis=1)
-    return bool((off_grid | (steps <= coarse)).all())
 
 
 def ordinal(number: int) -> str:

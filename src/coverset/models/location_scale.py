@@ -15,12 +15,11 @@ from coverset.core.quantity import Quantity
 from coverset.core.sample import Sample
 from coverset.engines.engine import Engine
 from coverset.engines.problem import Problem
-from coverset.errors import DataError
 from coverset.models.methods import METHODS, engine_for
 from coverset.models.population import Population, PopulationVerbs
 from coverset.models.resizing import resized
+from coverset.models.standardise import one_sample_problem
 from coverset.models.survivors import SurvivorQuantities
-from coverset.numerics.arrays import Array
 
 if TYPE_CHECKING:
     from coverset.core.joint import Joint
@@ -39,10 +38,7 @@ class LocationScaleFit(PopulationVerbs, SurvivorQuantities, Fit):
         cls, family: Family, sample: Sample, design: Design, known: Known, method: str, seed: int
     ) -> "LocationScaleFit":
         checks.choice(method, METHODS, "method")
-        offset, spread = _standardisation(family, sample, known)
-        x = np.ones((sample.lower.shape[-1], int(known.location is None)))
-        problem = Problem(family, sample, design, x, offset, spread, known.scale is not None, seed)
-        return cls(problem, known, method)
+        return cls(one_sample_problem(family, sample, design, known, seed), known, method)
 
     @property
     def family(self) -> Family:
@@ -146,49 +142,3 @@ class LocationScaleFit(PopulationVerbs, SurvivorQuantities, Fit):
 
     def facts(self) -> dict[str, Any]:
         return facts(self.sample, self.design)
-
-
-def _standardisation(family: Family, sample: Sample, known: Known) -> tuple[Array, Array]:
-    """A centre and a spread for each sample, which bring the data near the unit scale."""
-    values = sample.lower if sample.complete else np.where(sample.below, sample.upper, sample.lower)
-    y = family.working(values).reshape(-1, values.shape[-1])
-    usable = y > -np.inf
-    if sample.repeats is not None:
-        usable &= sample.repeats > 0
-    if not usable.all():
-        first = np.take_along_axis(y, usable.argmax(axis=1)[:, None], axis=1)
-        y = np.where(usable, y, np.where(usable.any(axis=1, keepdims=True), first, 0.0))
-    if known.location is None:
-        some = np.sort(y[:, :: 1 + y.shape[1] // 1000], axis=1)
-        offset = some[:, some.shape[1] // 2, None]
-    else:
-        offset = np.full((len(y), 1), known.location)
-    if known.scale is not None:
-        return offset, np.full_like(offset, known.scale)
-    spread = np.abs(y - offset).sum(axis=1, keepdims=True) / y.shape[1]
-    _refuse_ties(sample, y, spread[:, 0] == 0, known)
-    return offset, np.where(spread > 0, spread, 1.0)
-
-
-def _refuse_ties(sample: Sample, y: Array, flat: Array, known: Known) -> None:
-    """Refuse equal values with nothing beyond them, for which the likelihood has no maximum."""
-    if not sample.complete:
-        seen = (sample.observed & (sample.count > 0)).reshape(y.shape)
-        least = y.min(axis=1, where=seen, initial=np.inf)
-        flat = least == y.max(axis=1, where=seen, initial=-np.inf)
-        if not flat.any():
-            return
-        value = sample.lower.max(
-            axis=-1, where=seen.reshape(sample.lower.shape), initial=-np.inf, keepdims=True
-        )
-        beyond = ((sample.lower > value) | (sample.upper < value)) & (sample.count > 0)
-        flat = flat & ~beyond.any(axis=-1) & ((known.location is None) | (least == known.location))
-    if flat.any():
-        flat = flat & (sample.units(sample.observed) >= 1 + (known.location is None))
-    if flat.any():
-        where = f"In sample {int(flat.argmax())}, every" if sample.batched else "Every"
-        raise DataError(
-            f"{where} observed value is the same, so the data show no spread. That is usually "
-            "rounding: give more digits, give each value's rounding interval with between(), or "
-            "declare the shape or the spread known with fixed=."
-        )

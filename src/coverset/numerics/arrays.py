@@ -2,7 +2,6 @@
 
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -23,13 +22,13 @@ def finished(values: Array, shape: tuple[int, ...]) -> Numbers:
 
 
 def some(mask: Array) -> bool:
-    """``mask.any()``, at a quarter of its cost on the small arrays of a single fit."""
-    return np.count_nonzero(mask) > 0
+    """``mask.any()`` of booleans, at a quarter of its cost on the small arrays of a single fit."""
+    return bool(mask.item(mask.argmax())) if mask.size else False
 
 
 def every(mask: Array) -> bool:
     """``mask.all()``, likewise."""
-    return np.count_nonzero(mask) == mask.size
+    return bool(mask.item(mask.argmin())) if mask.size else True
 
 
 def blocks(length: int, cost: int = 1, budget: int = BLOCK) -> list[slice]:

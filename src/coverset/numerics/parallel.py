@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from contextvars import ContextVar
 from typing import Any, Literal, TypeVar
 
 from coverset.errors import DataError
@@ -14,6 +15,8 @@ Result = TypeVar("Result")
 _WORTHWHILE = {"threads": 0.5, "processes": 4.0}
 #: Tasks handed out at once for each worker, which bounds the results held in memory.
 _WAVE = 32
+#: Only the outermost loop is spread, or the loops would compete for the same cores.
+_inside_task = ContextVar("inside_task", default=False)
 
 
 def mapped(
@@ -28,10 +31,15 @@ def mapped(
     With ``n_jobs=-1`` tasks run here until their pace shows that all cores would be quicker.
     An enclosing ``joblib.parallel_config`` chooses the backend, as it does for any joblib user.
     """
+    if len(tasks) == 1 and scheduler is None:
+        yield function(tasks[0])
+        return
     done = 0
+    if n_jobs == -1 and _inside_task.get():
+        n_jobs = 1
     while scheduler is None and n_jobs in (-1, 1) and done < len(tasks):
         start = time.perf_counter()
-        result = function(tasks[done])
+        result = _call(function, tasks[done])
         pace, done = time.perf_counter() - start, done + 1
         yield result
         # The first task also pays for imports, so it is no guide unless it was long.
@@ -54,9 +62,17 @@ def mapped(
                 joblib.effective_n_jobs(n_jobs),
             )
         stack.enter_context(parallel)
-        wave = _WAVE * max(workers, 1)
+        wave, call = _WAVE * max(workers, 1), joblib.delayed(_call)
         for first in range(done, len(tasks), wave):
-            yield from parallel(map(joblib.delayed(function), tasks[first : first + wave]))
+            yield from parallel(call(function, task) for task in tasks[first : first + wave])
+
+
+def _call(function: Callable[[Task], Result], task: Task) -> Result:
+    token = _inside_task.set(True)
+    try:
+        return function(task)
+    finally:
+        _inside_task.reset(token)
 
 
 def _client(scheduler: str) -> Any:

@@ -29,6 +29,17 @@ def taylor_root(coefficients: Sequence[Numbers], target: Numbers) -> tuple[Numbe
     return x, (left + (abs(c8 * x) + 0.1 * abs(c7)) * abs(x) ** 7) / abs(slope)
 
 
+def powers(x: Array, count: int) -> Array:
+    """``x**i`` for i below `count`, along a new first axis. Each pass doubles the rows done."""
+    result = np.empty((count, *x.shape))
+    result[0], result[1], done = 1.0, x, 1
+    while done < count - 1:
+        more = min(done, count - 1 - done)
+        np.multiply(result[1 : more + 1], result[done], out=result[done + 1 : done + more + 1])
+        done += more
+    return result
+
+
 @cache
 def integral_series(count: int) -> Array:
     """Entry i turns `count` even samples into the Taylor series of their integral at node i.

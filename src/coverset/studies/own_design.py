@@ -66,7 +66,7 @@ def audit(
     """
     if not isinstance(fit, Fit):
         raise DataError(
-            f"audit takes a fit, not {type(fit).__name__}. For a procedure of your own, use coverage()."
+            f"audit takes a fit, not {type(fit).__name__}. For a procedure, use coverage()."
         )
     level, reps = checks.probability(level), checks.whole(reps, "reps")
     checks.choice(side, SIDES, "side")

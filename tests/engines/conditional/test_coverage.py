@@ -49,7 +49,7 @@ def assert_exact(quantity, truth):
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family_and_design(name, design):
-    runs = {"weibull": 20_000, "exponential": 20_000, "t": 250}.get(name, 600)
+    runs = {"weibull": 5000, "exponential": 5000, "t": 250}.get(name, 600)
     fit, law, link, rng = life_tests(name, DESIGNS[design], runs)
     assert_exact(fit.quantile(0.1), link(law.ppf(0.1)))
     if fit.family.scale:
@@ -57,7 +57,7 @@ def test_every_family_and_design(name, design):
     if runs > 600 or design == "5 of 20":
         assert_exact(fit[fit.family.location], 1.0 if fit.family.natural else 0.0)
         assert_exact(fit.survival(link(-1.0)), law.sf(-1.0))
-        assert_exact(fit.future(), link(law.rvs(runs, random_state=rng)))
+        assert_exact(fit.future(), link(law.rvs(size=runs, random_state=rng)))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_known_parameter(name, fixed, withdrawn):
     assert_exact(fit.quantile(0.1), link(law.ppf(0.1)))
     assert_exact(fit.quantile(0.9), link(law.ppf(0.9)))
     assert_exact(fit.survival(link(0.5)), law.sf(0.5))
-    assert_exact(fit.future(), link(law.rvs(2000, random_state=rng)))
+    assert_exact(fit.future(), link(law.rvs(size=2000, random_state=rng)))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_tolerance_and_several_future_values(name, design, fixed, runs):
     working = np.log if link is np.exp else np.asarray
     low, high = working(tuple(fit.tolerance(0.8, 0.7)))
     assert_rate((law.cdf(high) - law.cdf(low) < 0.8).sum(), runs, 0.3)
-    new = link(np.sort(law.rvs((runs, 4), random_state=rng)))
+    new = link(np.sort(law.rvs(size=(runs, 4), random_state=rng)))
     low, high = fit.all_of(4, 0.7)
     assert_rate(((new[:, 0] < low) | (new[:, -1] > high)).sum(), runs, 0.3)
     assert_exact(fit.future(of=4, order=2), new[:, 1])

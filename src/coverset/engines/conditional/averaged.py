@@ -13,6 +13,7 @@ from coverset.core.guarantee import Guarantee
 from coverset.engines.conditional.law import TOLERANCE, ConditionalLaw, Pivots, Resolution, Terms
 from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array, Numbers, blocks, every
+from coverset.numerics.parallel import mapped
 from coverset.numerics.roots import newton
 
 METHOD = "pivots conditioned on the ancillaries, by quadrature"
@@ -115,13 +116,10 @@ class Averaged(Curve):
         given = scores if values is None else values
         assert given is not None
         index = np.arange(self.size) if index is None else index
-        with np.errstate(all="ignore"):
-            parts = [
-                self._refined(
-                    index, _cut(values, np.s_[:, part]), _cut(scores, np.s_[:, part]), _START
-                )
-                for part in blocks(given.shape[1], 1, 64)
-            ]
+        parts = [
+            self._refined(index, _cut(values, np.s_[:, part]), _cut(scores, np.s_[:, part]), _START)
+            for part in blocks(given.shape[1], 1, 64)
+        ]
         return _joined(parts, 1) if parts else Found(given, given, given, 0.0)
 
     def _refined(
@@ -132,15 +130,14 @@ class Averaged(Curve):
         assert given is not None
         outer, inner = self.law.cost(resolution)
         cost = given.shape[1] * outer * (inner if self.uses_nodes or self.law.tabulated else 1)
-        parts = []
-        for rows in blocks(len(index), cost):
-            here = (
-                resolution
-                if resolution.focus is None
-                else resolution._replace(focus=resolution.focus[rows])
-            )
-            parts.append(self._block(index[rows], _cut(values, rows), _cut(scores, rows), here))
-        return _joined(parts, 0)
+        focus = resolution.focus
+
+        @np.errstate(all="ignore")
+        def block(rows: slice) -> Found:
+            here = resolution._replace(focus=_cut(focus, rows))
+            return self._block(index[rows], _cut(values, rows), _cut(scores, rows), here)
+
+        return _joined(list(mapped(block, blocks(len(index), cost), "threads")), 0)
 
     def _block(
         self, index: Array, values: Array | None, scores: Array | None, resolution: Resolution
@@ -200,5 +197,7 @@ def _cut(array: Array | None, index: Numbers) -> Array | None:
 def _joined(parts: list[Found], axis: int) -> Found:
     if len(parts) == 1:
         return parts[0]
-    values, cdf, density, errors = zip(*parts, strict=True)
-    return Found(*(np.concatenate(v, axis) for v in (values, cdf, density)), max(errors))
+    values, cdf, density = (
+        np.concatenate(v, axis) for v in zip(*(p[:3] for p in parts), strict=True)
+    )
+    return Found(values, cdf, density, max(part.simulation_error for part in parts))

@@ -114,14 +114,16 @@ class OneCellEngine(ConditionalEngine):
         # Bins must be narrow against the least σ on the grid, which only the law itself shows.
         quartiles = float(self.base.isf(0.25) - self.base.ppf(0.25))
         some = np.sort(self.rows.observed.y[0, :: 1 + self.rows.observed.y.shape[1] // 1000])
-        width = (some[3 * len(some) // 4] - some[len(some) // 4] or 1.0) / 12
+        width = (some[3 * len(some) // 4] - some[len(some) // 4] or 1.0) / (
+            6 + 90 / len(some) ** 0.5
+        )
         while True:
             self.rows = Rows(*(block and _condensed(block, width) for block in problem.rows))
             self.law = self.law_of(self.rows)
             largest_s = 1.0 if self.law.span is None else np.exp(self.law.span[1].item())
-            if width * largest_s <= quartiles / 6:
+            if width * largest_s <= quartiles / 5:
                 return
-            width = quartiles / largest_s / 8
+            width = quartiles / largest_s / 6
 
     @abstractmethod
     def law_of(self, rows: Rows) -> GridLaw:

@@ -37,8 +37,8 @@ class GeneralLaw(GridLaw):
         failures = rows.failures[:, None]
         shape = failures - self._p
         self.size, self.noise = len(failures), 1e-15 + 1e-17 * failures.max()
-        self.count = outer_count(shape.min())
-        self.inner_count = 64 if self._p else 1
+        self.count = outer_count(shape.min()) * 2 // 3
+        self.inner_count = 48 if self._p else 1
         self.span = None
         if not known_scale:
             y = np.concatenate([block.y for block in rows.blocks], axis=1)

@@ -74,7 +74,7 @@ class TabulatedPivots(Pivots):
         return Periodic(self._inner)
 
     @cached_property
-    def cdf_error(self) -> Array:  # type: ignore[override]
+    def cdf_error(self) -> Array:
         return np.vecdot(self.weight, self._table.error)[:, None]
 
     def cdf(self, a: Array) -> Terms:

@@ -16,6 +16,7 @@ from coverset.engines.conditional.weibull_law import WeibullLaw
 from coverset.engines.engine import by_sample
 from coverset.engines.rows import Rows
 from coverset.numerics.arrays import Array, Numbers, blocks
+from coverset.numerics.parallel import mapped
 
 
 class WeibullEngine(OneCellEngine):
@@ -58,11 +59,15 @@ class WeibullEngine(OneCellEngine):
             except (ZeroDivisionError, OverflowError):  # Floats raise where arrays give NaN.
                 return np.empty((1, ends)), [0]
             return np.array([[v for v, _ in found]]), [] if found[0][1] and found[-1][1] else [0]
-        values, passed = np.empty((size, ends)), np.empty((size, ends), dtype=bool)
-        for part in blocks(size, 4 * self.law.count):
+
+        @np.errstate(all="ignore")
+        def block(part: slice) -> list[Array]:
             index = np.arange(part.start, part.stop)
             found = bounds(FirstRule(self.law, index // (size // self.size)), index)
-            values[part], passed[part] = (np.hstack(v) for v in zip(*found, strict=True))
+            return [np.hstack(v) for v in zip(*found, strict=True)]
+
+        parts = mapped(block, blocks(size, 4 * self.law.count), "threads")
+        values, passed = (np.concatenate(v) for v in zip(*parts, strict=True))
         return values, np.flatnonzero(~passed.all(axis=1)).tolist()
 
 

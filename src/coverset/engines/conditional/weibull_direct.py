@@ -15,11 +15,10 @@ from coverset.engines.conditional.weibull_law import WeibullLaw
 from coverset.numerics.arrays import Array, Numbers
 from coverset.numerics.grids import roughness, unit_grid
 from coverset.numerics.log_gamma import log_gamma_series
-from coverset.numerics.taylor import TERMS, integral_series, taylor_root
+from coverset.numerics.taylor import TERMS, integral_series, powers, taylor_root
 
 #: A bound on the standardised scale is accepted with an estimated error up to this.
 _ERROR = 1e-8
-_ORDERS = np.arange(float(TERMS))
 
 Bound = tuple[Numbers, Numbers]
 """A value, and whether it passed its test."""
@@ -30,16 +29,18 @@ class FirstRule:
 
     def __init__(self, law: WeibullLaw, index: Array | None) -> None:
         assert law.span is not None
-        self._many = many = index is not None
+        self._many = index is not None
         low, high = law.span
         low, high = (low.item(), high.item()) if index is None else (low[index], high[index])
         marginal = law.marginal if index is None else law.marginal.take(index)
         self._low, self._width, self._noise = low, high - low, law.noise
         self._log_s = low + self._width * unit_grid(law.count)
         self._s, self._log_total, log_density = marginal.at(self._log_s)
-        self._log_density = log_density - np.maximum.reduce(log_density, -1, keepdims=many)
-        weight = np.exp(self._log_density)
-        self._weight = weight / np.add.reduce(weight, -1, keepdims=many)
+        self._log_density = log_density
+        weight = np.exp(log_density - _largest(log_density))
+        self._weight = weight / (
+            weight.sum(1, keepdims=True) if self._many else np.add.reduce(weight)
+        )
         self._failures: float = marginal.failures
 
     def _numbers(self, series: Array) -> list[Numbers]:
@@ -58,8 +59,13 @@ class FirstRule:
         found = []
         for end in ends:
             target = tail if end else 1 - tail
-            node = (running > target).argmax(-1)
-            offset, error = taylor_root(self._numbers(np.matvec(series[node], weight)), target)
+            node = (running > target).argmax(1) if self._many else running.searchsorted(target)
+            offset, error = taylor_root(
+                self._numbers(
+                    np.matvec(series[node], weight) if self._many else series[node].dot(weight)
+                ),
+                target,
+            )
             node = node[:, None] if self._many else int(node)
             found.append((-self._low - step * (node + offset), smooth & (error * step <= _ERROR)))
         return found
@@ -72,15 +78,15 @@ class FirstRule:
         # G are nearly normal in their cube roots (Wilson and Hilferty).
         outer = self._log_density - self._log_s / 3
         score = float(special.ndtri(tail))
-        inner = (outer - (np.maximum.reduce(outer, -1, keepdims=many) - score**2 / 2)) * (2 / r)
+        inner = (outer - (_largest(outer) - score**2 / 2)) * (2 / r)
         middle, reach = top + (inner / 6 - math.log(r - 0.33)), np.sqrt(inner)
-        moments = np.exp(np.multiply.outer(_ORDERS, self._log_s)) * self._weight
+        moments = powers(s, TERMS) * self._weight
         found = []
         for end in ends:
             if upper := end == (score < 0):
-                value = np.fmax.reduce((middle + reach) / s, -1, keepdims=many)
+                value = _largest(np.fmax((middle + reach) / s, -np.inf))
             else:
-                value = np.fmin.reduce((middle - reach) / s, -1, keepdims=many)
+                value = -_largest(np.fmax((reach - middle) / s, -np.inf))
             for _ in range(3):
                 series = log_gamma_series(r, top - s * value)
                 coefficients = self._numbers(np.vecdot(series, moments).T)
@@ -91,3 +97,8 @@ class FirstRule:
             smaller = (1 - series[0] if upper else series[0]) * self._weight
             found.append((value, close & self._smooth(smaller, TOLERANCE * min(tail, 1 - tail))))
         return found
+
+
+def _largest(values: Array) -> Numbers:
+    """The largest value at the nodes: a float for one sample, a column for a batch."""
+    return values.item(values.argmax()) if values.ndim == 1 else values.max(1, keepdims=True)

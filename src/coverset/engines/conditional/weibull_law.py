@@ -62,7 +62,7 @@ class Marginal(NamedTuple):
     def take(self, index: Array | slice) -> "Marginal":
         if self.y.ndim == 2:
             return self
-        return Marginal(*(v if isinstance(v, float) else v[index] for v in self))
+        return self._make(v if isinstance(v, float) else v[index] for v in self)
 
     def at(self, log_s: Array) -> tuple[Array, Array, Array]:
         """s, log W(s), and the log-density of log s up to a constant."""
@@ -93,7 +93,7 @@ class WeibullLaw(GridLaw):
     ) -> None:
         super().__init__()
         self.size = len(y)
-        if not every(weight):
+        if not every(weight != 0):
             y = np.where(weight != 0, y, y.min(axis=1, keepdims=True))
         counts = failures.tolist()
         least, most = float(min(counts)), float(max(counts))

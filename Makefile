@@ -1,0 +1,29 @@
+# Each target sets up the virtual environment that it needs.
+PYTHON ?= python3
+
+.PHONY: demo test benchmark studies
+
+demo: .venv-demo/ready
+	mkdir -p build
+	.venv-demo/bin/coverset fit examples/life_test.csv --report build/demo.html
+
+test: .venv-test/ready
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+	OMP_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --dist worksteal
+
+benchmark: .venv-peers/ready
+	.venv-peers/bin/python -m benchmarks
+
+studies: .venv-demo/ready
+	.venv-demo/bin/python -m benchmarks.coverage_table
+	.venv-demo/bin/python -m benchmarks.gamma_coverage
+
+.venv-test/ready: EXTRA = [test]
+.venv-peers/ready: EXTRA = [peers]
+.venv-%/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable ".$(EXTRA)"
+	touch $@

@@ -1,0 +1,63 @@
+"""One sample, or a batch, as a `Problem` near the unit scale."""
+
+import numpy as np
+
+from coverset.core.design import Design
+from coverset.core.family import Family, Known
+from coverset.core.sample import Sample
+from coverset.engines.problem import Problem
+from coverset.errors import DataError
+from coverset.numerics.arrays import Array, every, some
+
+
+def one_sample_problem(
+    family: Family, sample: Sample, design: Design, known: Known, seed: int
+) -> Problem:
+    """Centre each sample on a middle value, and scale it by its mean distance from there."""
+    lower = y = family.working(sample.lower).reshape(-1, sample.lower.shape[-1])
+    if sample.repeats is not None or y.item(y.argmin()) == -np.inf:
+        y = _without_gaps(family, sample, y)
+    if known.location is None:
+        some_values = y[:, :: 1 + y.shape[1] // 1000].copy()
+        some_values.sort()
+        offset = some_values[:, some_values.shape[1] // 2, None]
+    else:
+        offset = np.full((len(y), 1), known.location)
+    if known.scale is None:
+        spread = np.add.reduce(np.abs(y - offset), 1, keepdims=True) / y.shape[1]
+        if not (every(spread > 0) and design.pivotal):
+            _refuse_ties(family, sample, known)
+            spread = np.where(spread > 0, spread, 1.0)
+    else:
+        spread = np.full_like(offset, known.scale)
+    x = np.empty((y.shape[1], int(known.location is None)))
+    x.fill(1.0)
+    known_scale = known.scale is not None
+    return Problem(
+        family, sample, design, x, offset, spread, known_scale, seed, (lower - offset) / spread
+    )
+
+
+def _without_gaps(family: Family, sample: Sample, lower: Array) -> Array:
+    """A finite value for each row. A row with no units or no information repeats another."""
+    y = np.where(sample.below, family.working(sample.upper), lower)
+    usable = (y > -np.inf) & (sample.count > 0)
+    first = np.take_along_axis(y, usable.argmax(axis=1)[:, None], axis=1)
+    return np.where(usable, y, np.where(usable.any(axis=1, keepdims=True), first, 0.0))
+
+
+def _refuse_ties(family: Family, sample: Sample, known: Known) -> None:
+    """Refuse equal values with nothing beyond them, for which the likelihood has no maximum."""
+    present = sample.count > 0
+    largest = sample.lower.max(axis=-1, where=present, initial=-np.inf)
+    flat = largest == sample.upper.min(axis=-1, where=present, initial=np.inf)
+    flat &= sample.units(sample.observed) >= 1 + (known.location is None)
+    if known.location is not None:
+        flat &= family.working(largest) == known.location
+    if some(flat):
+        where = f"In sample {int(flat.argmax())}, every" if sample.batched else "Every"
+        raise DataError(
+            f"{where} observed value is the same, so the data show no spread. That is usually "
+            "rounding: give more digits, give each value's rounding interval with between(), or "
+            "declare the shape or the spread known with fixed=."
+        )
