@@ -58,7 +58,7 @@ def test_two_failures_have_a_closed_form():
     assert ends(cs.fit([120, 310], "weibull")["shape"]) == pytest.approx(expected, rel=1e-8)
 
 
-@pytest.mark.parametrize("dist", [*FAMILIES, stats.t(5), stats.Normal()], ids=str)
+@pytest.mark.parametrize("dist", [*FAMILIES, stats.t(5), stats.Normal()])
 @pytest.mark.parametrize("failed", [None, FAILED], ids=["complete", "type2"])
 def test_battery(dist, failed):
     def quantities(factor=1.0, order=slice(None)):

@@ -38,13 +38,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_result(serial):
         Client(cluster, set_as_default=False) as client,
     ):
         victim, stopped_at = cluster.workers[0], []
+        address = victim.worker_address
 
         def stop_one_midway():
             while (
                 sum(task.state == "memory" for task in list(cluster.scheduler.tasks.values())) < 1
             ):
                 time.sleep(0.002)
-            stopped_at.append(len(client.processing()[victim.worker_address]))
+            stopped_at.append(len(client.processing()[address]))
             client.sync(victim.kill)
 
         killer = threading.Thread(target=stop_one_midway, daemon=True)
@@ -52,7 +53,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_result(serial):
         found = study(scheduler=cluster.scheduler_address)
         killer.join(30)
         assert stopped_at[0] > 0
-        assert len(client.nthreads()) == 1
+        assert address not in client.nthreads()
     assert found == serial
 
 

@@ -8,73 +8,37 @@ import numpy as np
 
 from coverset.core import checks
 from coverset.core.curve import Certain
-from coverset.core.design import Design, described, facts
+from coverset.core.design import Design
 from coverset.core.family import Family, Known
-from coverset.core.fit import Check, Fit
+from coverset.core.fit import Check
 from coverset.core.quantity import Quantity
 from coverset.core.sample import Sample
 from coverset.engines.engine import Engine
-from coverset.engines.problem import Problem
 from coverset.models.methods import METHODS, engine_for
-from coverset.models.population import Population, PopulationVerbs
 from coverset.models.resizing import resized
+from coverset.models.sample_fit import SampleFit
 from coverset.models.standardise import one_sample_problem
-from coverset.models.survivors import SurvivorQuantities
 
 if TYPE_CHECKING:
     from coverset.core.joint import Joint
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LocationScaleFit(PopulationVerbs, SurvivorQuantities, Fit):
+class LocationScaleFit(SampleFit):
     """A location-scale family fitted to one sample or a batch. Make it with `coverset.fit`."""
 
-    problem: Problem
     known: Known
-    method: str
 
     @classmethod
     def of(
         cls, family: Family, sample: Sample, design: Design, known: Known, method: str, seed: int
     ) -> "LocationScaleFit":
         checks.choice(method, METHODS, "method")
-        return cls(one_sample_problem(family, sample, design, known, seed), known, method)
-
-    @property
-    def family(self) -> Family:
-        return self.problem.family
-
-    @property
-    def sample(self) -> Sample:
-        return self.problem.sample
-
-    @property
-    def design(self) -> Design:
-        """The stopping rule, and whether it was declared or inferred."""
-        return self.problem.design
+        return cls(one_sample_problem(family, sample, design, known, seed), method, known)
 
     @cached_property
     def engine(self) -> Engine:
         return engine_for(self.problem, self.method)
-
-    @cached_property
-    def population(self) -> Population:
-        problem = self.problem
-        return Population(
-            self.family,
-            self.engine,
-            problem.x[:1],
-            problem.offset,
-            problem.spread,
-            problem.known_scale,
-            self.sample.lower.shape[:-1],
-            self.design.notes if self.method == "auto" else (),
-            self.sample,
-        )
-
-    @property
-    def parameters(self) -> tuple[str, ...]:
-        return self.family.parameters
 
     def _parameter(self, name: str) -> Quantity:
         problem, at = self.problem, self.population
@@ -109,12 +73,6 @@ class LocationScaleFit(PopulationVerbs, SurvivorQuantities, Fit):
 
         return location_scale_posterior(self, prior)
 
-    def headline(self) -> list[Quantity]:
-        return [*super().headline(), self.quantile(0.1), self.quantile(0.5), self.future()]
-
-    def using(self, method: str) -> "LocationScaleFit":
-        return replace(self, method=checks.choice(method, METHODS, "method"))
-
     def replicate(
         self, rng: np.random.Generator, *, batch: int | None = None, units: int | None = None
     ) -> "LocationScaleFit":
@@ -131,14 +89,3 @@ class LocationScaleFit(PopulationVerbs, SurvivorQuantities, Fit):
     def at_sample(self, index: int) -> "LocationScaleFit":
         """The fit of one sample of a batch."""
         return replace(self, problem=self.problem.take(index))
-
-    @property
-    def title(self) -> str:
-        return f"{self.family.name[0].upper()}{self.family.name[1:]} fit"
-
-    @property
-    def description(self) -> str:
-        return described(self.sample, self.design)
-
-    def facts(self) -> dict[str, Any]:
-        return facts(self.sample, self.design)

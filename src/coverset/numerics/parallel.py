@@ -83,7 +83,7 @@ def _client(scheduler: str) -> Any:
             "scheduler= needs Dask: install coverset with the extra 'cluster'."
         ) from None
     try:
-        return Client(scheduler, timeout=10)
+        return Client(scheduler, timeout=20)
     except (OSError, ValueError) as error:
         raise DataError(
             f"scheduler={scheduler!r}: no Dask scheduler answers there ({error})."
