@@ -44,7 +44,7 @@ def lattice(dimensions: int, level: int, width: float) -> Rule:
     step, reach = 1.5 * 0.75**level, 3.8 + 0.6 * level
     half = int(reach / step)
     z = step * (np.indices((2 * half + 1,) * dimensions).reshape(dimensions, -1) - half)
-    z = z[:, np.vecdot(z, z, axis=0) <= (reach + 0.2 * (dimensions - 1)) ** 2]
+    z = z[:, (z * z).sum(axis=0) <= (reach + 0.2 * (dimensions - 1)) ** 2]
     points, log_slope = stretched(z, width)
     return Rule(points, log_slope + dimensions * np.log(step), np.ones((len(log_slope), 1)))
 
@@ -55,11 +55,11 @@ def sampled(dimensions: int, level: int, width: float, seed: int) -> Rule:
 
     Each `level` above 0 holds as many new points as all the levels before it.
     """
-    z = special.ndtri(sobol(dimensions, 4 << level, seed)[..., 2 << level if level else 0 :])
+    z = special.ndtri(sobol(dimensions, 8 << level, seed)[..., 4 << level if level else 0 :])
     z = np.concatenate(np.concatenate([z, -z], axis=2), axis=1)
     points, log_slope = stretched(z, width)
     groups = np.eye(REPLICATES).repeat(z.shape[1] // REPLICATES, axis=0)
-    return Rule(points, log_slope + 0.5 * np.vecdot(z, z, axis=0), groups)
+    return Rule(points, log_slope + 0.5 * (z * z).sum(axis=0), groups)
 
 
 def sobol(dimensions: int, count: int, seed: int) -> Array:

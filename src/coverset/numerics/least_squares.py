@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.arrays import Array, Numbers, blocks
 
 _EPSILON = np.finfo(float).eps
 #: Up to this condition number of the scaled columns, their Gram matrix gives 12 digits.
@@ -86,5 +86,5 @@ def _by_reflections(matrix: Array, y: Array) -> tuple[Array, Array]:
         np.linalg.qr(np.concatenate([matrix[rows], y[rows, None]], axis=1), "r")
         for rows in blocks(len(y), p + 1, max(1 << 15, 8 * (p + 1) ** 2))
     ]
-    triangle = parts[0] if len(parts) == 1 else np.linalg.qr(np.concatenate(parts), "r")
+    triangle: Numbers = parts[0] if len(parts) == 1 else np.linalg.qr(np.concatenate(parts), "r")
     return triangle[:p, :p], triangle[:p, p]

@@ -73,7 +73,7 @@ def _drawn(ridge: Ridge, count: int, seed: int) -> Draws:
     z = special.ndtri(u[1:])
     points, log_slope = cubature.stretched(1.1 * z, ridge.width)
     s, lower = np.exp(log_s), np.linalg.cholesky(section.covariance)
-    log_weight = log_step + log_slope + 0.5 * np.vecdot(z, z, axis=0) + ridge.df * log_s
+    log_weight = log_step + log_slope + 0.5 * (z * z).sum(axis=0) + ridge.df * log_s
     a, values = np.empty(points.T.shape), np.empty(len(s))
     for part in blocks(len(s), lower[0].size + ridge.count):
         left = ridge.interpolation(s[part], ridge.count)

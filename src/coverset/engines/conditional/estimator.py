@@ -33,7 +33,9 @@ class EstimatorCurve(Scored):
     def _pivot(self, d: float) -> float:
         """The normal score of ``P(T - θ <= d)``."""
         powers = np.clip(-d * self._x, -300.0, 300.0)
-        return exponential_sum_score(self._x * np.exp(powers), self._counts, self._counts @ self._x)
+        return exponential_sum_score(
+            self._x * np.exp(powers), self._counts, float(self._counts @ self._x)
+        )
 
 
 class EstimatorEngine(RegressionEngine):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coverset.core.scipy_law import ScipyLaw
 from coverset.engines.conditional.marginal import Marginal
 from coverset.engines.conditional.ridge import DEEPEST, SHALLOWEST, UNRESOLVED, Ridge, Section
 from coverset.errors import AccuracyError
@@ -21,6 +22,7 @@ from coverset.numerics.grids import normalised
 TOLERANCE = 2e-3
 _MOST_NODES = 240
 _MOST_TERMS = 2e9
+_FINEST_LATTICE = 12
 _SIDES = np.array([-1.0, 1.0])
 
 
@@ -38,16 +40,19 @@ def marginal(ridge: Ridge, c: Array, seed: int) -> Marginal:
     # Under a power tail, the error of a bound is that of the tail probability itself.
     tolerance = TOLERANCE * min(1.0, (ridge.df or 3.0) / 3)
     # Interpolation costs little to refine, and in one dimension it is the only error.
-    smooth = tolerance if len(c) > 1 or share > 100 else 1e-6
+    smooth = 1e-6 if len(c) == outer == 1 else tolerance
     line, integral = _Line(ridge, ridge.section(outer), c, basis), None
+    level = -1 if share > 50 else 0
     while max(outer, inner) < _MOST_NODES:
-        integral = integral or _Integral(ridge, line.grid(inner), basis, seed)
+        integral = integral or _Integral(ridge, line.grid(inner), basis, level, seed)
         log_density, errors = integral.refined()
         by_rule, by_outer, by_inner = _errors(ridge, line.frame, log_density, errors)
         if by_rule <= tolerance * integral.trust and max(by_outer, by_inner) <= smooth:
             return Marginal(line.slope, line.frame, log_density, by_rule * integral.random)
         # A rough rule also makes the values rough, so the worse fault is mended first.
         worst = max(smooth, by_rule / 3)
+        if not integral.random:
+            level += by_rule > tolerance * integral.trust
         if by_outer > worst:
             outer = (3 * outer - 1) // 2
             line, integral = _Line(ridge, ridge.section(outer), c, basis), None
@@ -95,20 +100,21 @@ class _Line:
     def _ends(self, moves: Array, top: Array) -> Array:
         """Moves from the ridge, shape (K, 2, p), to where the density is negligible."""
         likelihood, mode = self._likelihood, self._section.mode[:, None]
-        for _ in range(40):
+        for attempt in range(60):
             s, a, value, curvature = self._summits(moves, 1e-4)
             moves = a.reshape(moves.shape) - mode
             depth = top - (value - 0.5 * np.linalg.slogdet(curvature)[1]).reshape(-1, 2)
             if ((depth > SHALLOWEST) & (depth < DEEPEST)).all():
                 return moves
-            # Newton's step in the logs of the depth and the move, with a smooth limit on it.
+            # Newton's step in the logs of the depth and the move, with a shrinking limit on it.
             nearer = likelihood.total(
-                likelihood.residuals((mode + 0.99 * moves).reshape(a.shape), s)
+                likelihood.residuals((mode + (1 - 1e-4) * moves).reshape(a.shape), s)
             )
             at = likelihood.total(likelihood.residuals(a, s))
             depth = np.hypot(depth, 1.0)
-            power = np.hypot(100 * (nearer - at).reshape(-1, 2) / depth, 0.3)
-            moves = moves * np.exp(1.5 * np.tanh(np.log(38 / depth) / power / 1.5))[..., None]
+            power = np.hypot(12 * np.tanh(1e4 * (nearer - at).reshape(-1, 2) / depth / 12), 0.3)
+            limit = 1.5 * 0.88**attempt
+            moves = moves * np.exp(limit * np.tanh(np.log(38 / depth) / power / limit))[..., None]
         raise AccuracyError(UNRESOLVED)
 
     def grid(self, count: int) -> _Grid:
@@ -122,14 +128,14 @@ class _Line:
 class _Integral:
     """Ever better estimates of the integral over `basis`, at each node of a grid."""
 
-    def __init__(self, ridge: Ridge, grid: _Grid, basis: Array, seed: int) -> None:
+    def __init__(self, ridge: Ridge, grid: _Grid, basis: Array, level: int, seed: int) -> None:
         self._ridge, self._grid, self._seed, self._k = ridge, grid, seed, basis.shape[1]
         self._x = ridge.likelihood.x @ basis
         lower = np.linalg.cholesky(grid.curvature)
         self._steps = -np.linalg.inv(lower).mT
         log_volume = grid.value - np.log(lower.diagonal(axis1=1, axis2=2)).sum(axis=1)
         self._laplace = log_volume.reshape(grid.log_slope.shape) + grid.log_slope
-        self._level = -1 if ridge.failures > 50 * (self._k + 1) else 0
+        self._level = level
         self._sums: Numbers = 0.0
         self.random, self.trust = False, 1.0
 
@@ -144,14 +150,18 @@ class _Integral:
             change = np.log(self._sum(cubature.axial(k))[0])
             self.trust = 0.25
             return self._laplace + change, np.nan_to_num(change, nan=1e3)[None]
-        self.random, self.trust = k > cubature.MOST_PRODUCT, 1.0
+        self.random = k > cubature.MOST_PRODUCT
+        # The gap between two lattices overstates the error. A standard error may understate it.
+        self.trust = 0.6 if self.random else 1.0
         if self.random:
             self._sums += self._sum(cubature.sampled(k, level, width, self._seed))
             mean = self._sums.mean(axis=0)
             return self._laplace + np.log(mean), (self._sums / mean - 1) / np.sqrt(
                 len(self._sums) - 1
             )
-        coarse = self._sums if level else self._sum(cubature.lattice(k, level, width))
+        if level > _FINEST_LATTICE - 2 * k:
+            raise AccuracyError(UNRESOLVED)
+        coarse = self._sums if np.ndim(self._sums) else self._sum(cubature.lattice(k, level, width))
         self._sums = self._sum(cubature.lattice(k, level + 1, width))
         return self._laplace + np.log(self._sums[0]), np.log(self._sums / coarse)
 
@@ -159,7 +169,8 @@ class _Integral:
         """The rule's estimates, relative to Laplace's: shape (E, K, J)."""
         grid, likelihood = self._grid, self._ridge.likelihood
         rows, count = len(likelihood.y), len(rule.log_weight)
-        if self._level > 2 and len(grid.s) * count * (rows + 5) > _MOST_TERMS:
+        cost = 10 if isinstance(likelihood.base, ScipyLaw) else 1
+        if self._level > 2 and len(grid.s) * count * (rows + 5) * cost > _MOST_TERMS:
             raise AccuracyError(UNRESOLVED)
         # Single floats are faster, and on a small sample their rounding is far below the tolerance.
         kind = np.float32 if self.random and likelihood.weight.sum() < 500 else float

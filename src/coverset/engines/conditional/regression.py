@@ -11,12 +11,11 @@ import numpy as np
 from coverset.core.curve import Certain, Curve, Gathered, Solution
 from coverset.engines.conditional.draws import Draws, draws
 from coverset.engines.conditional.engine import ConditionalEngine
-from coverset.engines.conditional.general import KnownLocationEngine
 from coverset.engines.conditional.law import GridLaw
 from coverset.engines.conditional.marginal import Marginal, MarginalLaw
 from coverset.engines.conditional.nuisance import marginal
 from coverset.engines.conditional.ridge import Likelihood, Ridge
-from coverset.engines.conditional.scale import LogScale, ScaleMultiple
+from coverset.engines.conditional.scale import LogScale, ScaleMultiple, known_location_tolerance
 from coverset.engines.conditional.weibull_line import WeibullLine, WeibullLineLaw
 from coverset.engines.engine import Engine
 from coverset.engines.likelihood import maximum
@@ -85,7 +84,7 @@ class RegressionEngine(ConditionalEngine):
         free = c.any(axis=1) | self.problem.known_scale
         if free.all():
             return super().tolerance(c, content, level)
-        found = KnownLocationEngine.tolerance(self, c, content, level)  # type: ignore[arg-type]
+        found = known_location_tolerance(self.scale(), self.base, 1, content, level)
         pieces = found.pieces.repeat(len(c), axis=0)
         if not free.any():
             return found._replace(pieces=pieces)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coverset.core.laws import Law
+from coverset.core.laws import Law, Logistic
 from coverset.engines.problem import Problem
 from coverset.errors import AccuracyError
 from coverset.numerics import chebyshev
-from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.arrays import Array, Numbers, blocks
 from coverset.numerics.ascent import ascend
 from coverset.numerics.grids import log_gamma_span
 
@@ -29,6 +29,29 @@ class _Residuals(NamedTuple):
 
     def take(self, index: Array) -> "_Residuals":
         return _Residuals(self.z[index])
+
+
+class _Guide(Law):
+    """A logistic law with this median and scale."""
+
+    def __init__(self, median: float, scale: float) -> None:
+        self._law, self._median, self._scale = Logistic(), median, scale
+
+    def logpdf(self, z: Array) -> Array:
+        return self._law.logpdf((z - self._median) / self._scale) - np.log(self._scale)
+
+    def slopes(self, z: Array) -> tuple[Array, Array]:
+        first, second = self._law.slopes((z - self._median) / self._scale)
+        return first / self._scale, second / self._scale**2
+
+    def ppf(self, p: Numbers) -> Numbers:
+        return self._median + self._scale * self._law.ppf(p)
+
+    def logcdf(self, z: Array) -> Array:
+        return self._law.logcdf((z - self._median) / self._scale)
+
+    def logsf(self, z: Array) -> Array:
+        return self._law.logsf((z - self._median) / self._scale)
 
 
 class Likelihood(NamedTuple):
@@ -70,6 +93,7 @@ class Likelihood(NamedTuple):
     def objective(self, x: Array, start: _Residuals, u: Array) -> tuple[Array, Array, Array]:
         """The value, the gradient and minus the Hessian in u of the residuals ``z - x @ u``."""
         z, cut, k = start.z - u @ x.T, self.observed, x.shape[1]
+        terms: tuple[Array, ...]
         terms = self.base.logpdf(z[:, :cut]), *self.base.slopes(z[:, :cut])
         if cut < len(x):
             pairs = zip(terms, self.base.logsf_slopes(z[:, cut:]), strict=True)
@@ -86,18 +110,24 @@ class Likelihood(NamedTuple):
         self, a: Array, s: Array, basis: Array, tolerance: float
     ) -> tuple[Array, Array, Array]:
         """The maxima from N starts along the columns of `basis`: points, values and curvatures."""
-        objective, concave = partial(self.objective, self.x @ basis), self.base.log_concave
+        if not self.base.log_concave:
+            # Heavy tails raise rival maxima. A logistic law's one maximum moves smoothly instead.
+            low, middle, high = self.base.ppf(np.array([0.25, 0.5, 0.75]))
+            guide = self._replace(base=_Guide(middle, (high - low) / np.log(9)))
+            a, _, curvature = guide.summits(a, s, basis, tolerance)
+            values = [
+                self.total(self.residuals(a[at], s[at])) for at in blocks(len(s), len(self.y))
+            ]
+            return a, np.concatenate(values), curvature
+        objective = partial(self.objective, self.x @ basis)
         parts = []
         for part in blocks(len(s), len(self.y)):
             start = _Residuals(s[part, None] * self.y - a[part] @ self.x.T)
             origin = np.zeros((len(start.z), basis.shape[1]))
-            parts.append(ascend(objective, start, origin, tolerance, concave=concave))
+            parts.append(ascend(objective, start, origin, tolerance))
         u, value, curvature = (
             parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
         )
-        if not concave:
-            values, vectors = np.linalg.eigh(curvature)
-            curvature = (vectors * np.abs(values)[:, None]) @ vectors.mT
         # On a plateau the curvature vanishes, but the spread of the data still limits the law's.
         floor = 0.25 / (1 + s * s)[:, None, None] * np.eye(basis.shape[1])
         return a + u @ basis.T, value, curvature + floor
@@ -155,16 +185,20 @@ class Ridge:
 
     def _find_span(self, unit: float) -> None:
         """A gamma law in s encloses a log-concave one. Other laws may need a wider span."""
-        center = np.log(unit) + np.log(self.df / self.failures) * np.array([1.0, 0.5])
-        reach = np.array(log_gamma_span(self.df))
-        for _ in range(12):
-            self.axis, self._sections = ScaleAxis(*(center + reach), unit), {}
+        ends = np.log(unit) + np.log(self.df / self.failures) * np.array([1.0, 0.5])
+        ends += log_gamma_span(self.df)
+        for attempt in range(30):
+            self.axis, self._sections = ScaleAxis(ends[0], ends[1], unit), {}
             section = self.section(self.count)
             log_density = self.df * np.log(section.s) + section.log_mass
             depth = log_density.max() - log_density[[0, -1]]
             if ((depth > SHALLOWEST) & (depth < DEEPEST)).all():
                 return
-            reach *= np.where(depth > DEEPEST, 0.85, np.where(depth < SHALLOWEST, 1.4, 1.0))
+            peak = np.log(section.s[1 + log_density[1:-1].argmax()])
+            factor = (60 / np.clip(depth, 15, 600)) ** (1 / (3 + attempt))
+            ends = peak + (ends - peak) * np.where(
+                (depth > SHALLOWEST) & (depth < DEEPEST), 1, factor
+            )
         raise AccuracyError(UNRESOLVED)
 
     def section(self, count: int) -> Section:

@@ -65,7 +65,7 @@ class WeibullLine:
         self.count = 48
         if np.abs(self.slopes).max() * np.abs(self._v).max() > 200:
             return False
-        log_s = np.zeros(1) if self.span is None else np.linspace(*np.ravel(self.span), 24)
+        log_s = np.linspace(self.span[0], self.span[1], 24).ravel() if self.span else np.zeros(1)
         while self.count <= _MOST_NODES:
             log_density = self.at(log_s, self.grid(self.count))[1]
             weight = normalised(log_density.ravel())[0].reshape(log_density.shape)

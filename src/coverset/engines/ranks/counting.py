@@ -23,7 +23,7 @@ _MOST_BITS = 200_000
 
 
 def meant(number: float) -> Fraction:
-    """The fraction that a float in [0, 1] stands for: 1/10 for ``1 - 0.9``, and 1/3 for its float."""
+    """The fraction that a probability stands for: 1/10 for ``1 - 0.9``, and 1/3 for its float."""
     exact = Fraction(number)
     for simple in (round(exact, 12), exact.limit_denominator(10**6)):
         if 0 < simple < 1 and abs(simple - exact) < 1.2e-16:

@@ -14,7 +14,7 @@ from coverset.core.sample import Sample
 from coverset.engines.ranks.counting import Target, least_size, meant
 from coverset.engines.ranks.estimate import Steps, censored_steps
 from coverset.engines.ranks.ladders import BetaProduct, Ladder, Ranked, RiskSets
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, Numbers
 
 _BETA_PRODUCT = "beta product of the risk sets, which has no proof under unit-by-unit censoring"
 _ENDS = ("lower", "upper")
@@ -70,7 +70,7 @@ class OrderStatistics:
         least = np.where(sample.observed, sample.lower, np.nextafter(sample.lower, np.inf))
         return Ranked(*np.atleast_2d(least, sample.count))
 
-    def open_note(self, end: str, is_open: Array, needed: int) -> str:
+    def open_note(self, end: str, is_open: Numbers, needed: int) -> str:
         """Why the `end` is open in some samples, where `needed` observations would close it."""
         units = int(self.units[is_open].min())
         if units < needed:
@@ -144,7 +144,9 @@ class Positions(Curve):
         found, notes = [self._end(end, tail) for end in ENDS[side]], []
         for end, bounds in zip(ENDS[side], found, strict=True):
             if (is_open := np.isinf(bounds)).any():
-                targets = (self._targets[end][i] for i in np.flatnonzero(is_open.any(axis=0)))
+                targets = (
+                    self._targets[end][i] for i in np.flatnonzero(is_open.any(axis=0)).tolist()
+                )
                 needed = max(least_size(target, 1, tail) for target in targets)
                 notes.append(
                     self._data.open_note(f"{_ENDS[end]} end is", is_open.any(axis=1), needed)

@@ -30,7 +30,7 @@ class Ladder(ABC):
 
 
 def searched(rungs: Array, values: Array, strictly: bool) -> Array:
-    """How many of each sample's sorted `rungs` are at or below its `values`, or `strictly` below."""
+    """How many of each sample's sorted `rungs` are up to its `values`, or `strictly` below."""
     if len(rungs) > 1 and rungs.shape[1] * values.shape[1] <= 2000:
         below = np.less if strictly else np.less_equal
         return below(rungs[:, None], values[..., None]).sum(axis=2)

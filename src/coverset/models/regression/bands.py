@@ -37,7 +37,7 @@ def band(at: Population, level: float, quantile: float | None) -> Interval:
             method=f"Bonferroni over {len(c):,} points; {found.method or curve.method}",
             guarantee=weakest([found.guarantee or curve.guarantee, Guarantee.CONSERVATIVE]),
         )
-    return replace(at._interval(found._replace(pieces=found.pieces[point]), level), quantity=name)
+    return replace(at.interval_of(found._replace(pieces=found.pieces[point]), level), quantity=name)
 
 
 def _scheffe(engine: NormalEngine, c: Array, w: float, level: float) -> Solution:

@@ -303,8 +303,6 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
         return facts(self.sample, self.design)
 
     def __repr__(self) -> str:
-        lines = (
-            f"\n  {name}: {'not estimable' if name in self.inestimable else shown(self[name].estimate)}"
-            for name in self.parameters
-        )
+        found = dict.fromkeys(self.inestimable, "not estimable")
+        lines = (f"\n  {n}: {found.get(n) or shown(self[n].estimate)}" for n in self.parameters)
         return f"{self.title}: {self.description}{''.join(lines)}"

@@ -85,11 +85,12 @@ class LinearModel:
 
     @property
     def saturated(self) -> bool:
-        """Whether complete data leave no degree of freedom for an unknown σ."""
+        """Whether the failures leave no degree of freedom for an unknown σ."""
         if self.known_scale is not None or not self.design.pivotal:
             return False
-        complete = self.design.kind == "complete"
-        return (self.units if complete else self.sample.units(self.sample.observed)) <= self.rank
+        if self.design.kind == "complete":
+            return self.units <= self.rank
+        return bool(self.sample.units(self.sample.observed) <= self.rank)
 
     @cached_property
     def spread(self) -> float:
@@ -149,7 +150,8 @@ class LinearModel:
             )
             zero = np.zeros((1, self.rank))
             return NormalEngine(zero, rss, self.units, known, self.problem, self.family.log)
-        if method == "auto" and self.design.pivotal:
+        if method == "auto" and self.design.pivotal and len(self.matrix) == 1:
+            # One row would pass for one sample, whose engines know only that row's own law.
             from coverset.engines.conditional.regression import regression_engine
 
             return regression_engine(self.problem())

@@ -126,7 +126,7 @@ def _matrix(given: Any, name: str) -> Array:
     try:
         return checks.numbers(given, name)
     except DataError:
-        cells = np.ma.array(given, dtype=object)
+        cells: Array = np.ma.array(given, dtype=object)
         if cells.ndim == 2:
             for index, values in enumerate(cells.T):
                 checks.numbers(values, f"Column {index} of {name}")
