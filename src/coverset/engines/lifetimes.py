@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from coverset.core.scipy_law import ScipyLaw
 from coverset.engines.calibrated.model import ROUGH, Fitted, Likelihood, Model
@@ -125,7 +126,7 @@ class Lifetimes(Model):
         return f"{failures:,.0f} failures are too few to bound it at this level.{remedy}"
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Surface:
-        full = np.column_stack([theta, np.ones(len(theta))]) if self.ceiling is None else theta
+        full = self._full(theta)
         rows = self.simulator.draw(full, rng, strata(theta, rng) if self.planned else None)
         surface = Surface.of(self.law, rows, self.problem.known_scale)
         modest = self.width <= 100 and np.abs(full).max() < 50 and full[:, -1].min() > 1e-4
@@ -137,6 +138,39 @@ class Lifetimes(Model):
     def fit(self, likelihood: Likelihood, start: Array) -> Fitted:
         assert isinstance(likelihood, Surface)
         return Fitted(*climb(likelihood, start, ROUGH, strict=False))
+
+    @property
+    def share_decides(self) -> bool:
+        plain = self.planned and self.simulator_kind is Simulator and self.problem.one_cell
+        return plain and self.problem.p == 1 and len(self.screen.units) == 1
+
+    def exposure(self, theta: Array) -> tuple[Array, Array]:
+        chance, units = self.simulator.unrecorded(self._full(theta))
+        share = np.clip(1 - chance @ units / units.sum(), 0.0, 1.0)
+        return 2 * np.sqrt(units.sum()) * np.arcsin(np.sqrt(share)), special.xlogy(
+            units, chance
+        ).sum(axis=1)
+
+    def exposed(self, exposure: float) -> Array:
+        theta, constant = self.free.theta[0], self.simulator.x.mean(axis=0)
+        if not self.maximum.attained[0]:
+            theta = np.append(0 * constant, 1.0)[: len(theta)]
+        moves = np.linspace(-1, 1, 801)[:, None] * 40
+        path = (
+            theta + moves * np.append(constant, 0.0)[: len(theta)]
+            if len(constant)
+            else theta * np.exp(moves / 8)
+        )
+        found = self.exposure(path)[0]
+        if np.ptp(found) < 1e-6:
+            return theta
+        # Where the exposure levels off, stop at the first point that is as good.
+        found, first = np.unique(found, return_index=True)
+        wanted = np.clip(exposure, found[0] + 1e-3, found[-1] - 1e-3)
+        return np.array([np.interp(wanted, found, column[first]) for column in path.T])
+
+    def _full(self, theta: Array) -> Array:
+        return np.column_stack([theta, np.ones(len(theta))]) if self.ceiling is None else theta
 
     def _residuals(self, theta: Array, y: Array, c: Array) -> Array:
         a, s = self.split(theta)

@@ -47,7 +47,7 @@ class Windows:
         order = np.argsort(row, kind="stable")
         return table, table[:, 0].astype(int), where[order], np.unique(row[order], True)[1]
 
-    def _chances(self, cdf: Function, size: int) -> tuple[Array, Array]:
+    def chances(self, cdf: Function, size: int) -> tuple[Array, Array]:
         """The probability below each window and in it, each of shape (size, G, E)."""
         finite = np.isfinite(self.edges)
         below = np.empty((size, *finite.shape))
@@ -58,7 +58,7 @@ class Windows:
 
     def width(self, cdf: Function) -> int:
         """About how many rows a simulated sample has, under one law."""
-        values = self.units * (self._chances(cdf, 1)[1][0] * self.exact).sum(axis=1)
+        values = self.units * (self.chances(cdf, 1)[1][0] * self.exact).sum(axis=1)
         mean, most = np.bincount(self.cell, values), np.bincount(self.cell, self.units)
         return int(np.minimum(mean + 4 * np.sqrt(mean) + 1, most).sum()) + len(self._censored[0])
 
@@ -76,7 +76,7 @@ class Windows:
         `strata` may hold two uniforms for each sample. They decide what matters most in it: the
         number of recorded lives (in a plan of one group), and how early those lives are.
         """
-        below, chance = self._chances(cdf, size)
+        below, chance = self.chances(cdf, size)
         counts = self._counts(chance, rng, strata)
         table, cell, where, starts = self._censored
         blocks: list[Block | None] = [None] * 4

@@ -42,6 +42,18 @@ class Simulator:
             lambda p, cell: (self.law.ppf(p) + location[:, cell]) / s,
         )
 
+    def unrecorded(self, theta: Array) -> tuple[Array, Array]:
+        """The chance that a unit of each group outlasts the watch, shape (K, G), and the units.
+
+        Where no unit has an end, it is the chance of lying below the detection limit.
+        """
+        if not isinstance(self.plan, Windows):
+            return np.zeros((len(theta), 1)), np.ones(1)
+        with np.errstate(all="ignore"):
+            chance = self.plan.chances(self._functions(theta)[0], len(theta))[1]
+        window = -1 if np.isfinite(self.plan.edges[:, -2]).any() else 0
+        return chance[:, :, window] * ~self.plan.exact[:, window], self.plan.units
+
     def width(self, theta: Array) -> int:
         """About how many rows a sample has under one `theta`."""
         with np.errstate(all="ignore"):

@@ -216,6 +216,7 @@ class Surface:
         if excess is not None:
             term = term + excess * (slopes[0] + 0.5 * excess * bends[0])
             slopes[0] = slopes[0] + excess * bends[0]
+            slopes[1:] = [slope + np.minimum(excess, 0.0) * bends[0] for slope in slopes[1:]]
         return term, slopes, bends
 
     def _interval_slopes(self, low: Array, width: Array) -> tuple[Array, list[Array], list[Array]]:
@@ -229,6 +230,11 @@ class Surface:
         if narrow.any():
             slope = np.where(narrow, steep.mean(axis=0), slope)
             bend, mixed = np.where(narrow, curved[0], bend), np.where(narrow, curved[0] / 2, mixed)
+        far = term < -1e3
+        if far.any():
+            # There the differences above have no digits left, and the nearer end alone counts.
+            bend = np.where(far, np.where(low > 0, *curved), bend)
+            mixed = np.where(far, np.where(low > 0, 0.0, bend), mixed)
         return term, [slope, into], [bend, into * (steep[1] - into), mixed]
 
     def _term(self, kind: int) -> Term:

@@ -7,8 +7,10 @@ import numpy as np
 from coverset.core.curve import Curve, Solution
 from coverset.core.guarantee import weakest
 from coverset.engines.asymptotic import LikelihoodEngine
+from coverset.engines.calibrated.joint import JointPlausibility
 from coverset.engines.calibrated.verbs import joined
 from coverset.engines.engine import Engine, Survivors
+from coverset.engines.lifetimes import Lifetimes
 from coverset.engines.problem import Problem
 from coverset.engines.weibayes import Weibayes, has_closed_form
 from coverset.numerics.arrays import Array
@@ -87,6 +89,11 @@ def unpivoted_engine(
 def mean_curve(problem: Problem, c: Array) -> Curve:
     """The y of the mean of a log family, which has no pivot under any design."""
     return unpivoted_engine(problem).mean(c)
+
+
+def joint_plausibility(problem: Problem) -> JointPlausibility:
+    """The plausibility of points (a, s), or of a alone where σ is known, for one sample."""
+    return JointPlausibility(Lifetimes(problem), problem.seed)
 
 
 def failures_by_curve(problem: Problem, survivors: Survivors, horizon: Array) -> Curve:

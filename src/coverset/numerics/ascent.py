@@ -51,7 +51,7 @@ def ascend(
             return u, value, curvature
         found = [np.array(u), np.full(len(u), np.nan), np.array(curvature)]
         index, stride = np.arange(len(u)), np.ones(len(u))
-        for count in range(500 if strict else 60):
+        for count in range(most := 500 if strict else 60):
             step = _step(gradient, curvature if concave else _made_positive(curvature), u, ceiling)
             gain = (step * gradient).sum(axis=1)
             noise = 1e-13 * (1 + np.abs(value))
@@ -64,7 +64,7 @@ def ascend(
                 going &= (short > 0) & ((short < 3 * gain) | (gain > 5))
             left = going.nonzero()[0]
             # Setting finished searches aside costs a copy, so wait until a fair share has ended.
-            if len(left) <= 0.75 * len(u):
+            if len(left) <= 0.75 * len(u) or count == most - 1:
                 last = (gain <= tolerance + noise) & (np.abs(step) < 0.1 + 0.1 * np.abs(u)).all(
                     axis=1
                 )

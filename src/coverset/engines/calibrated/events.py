@@ -133,14 +133,17 @@ class NextFailure(_AmongSurvivors):
     def __init__(self, model: Model, survivors: Survivors, horizon: Array, unit: float) -> None:
         super().__init__(model, survivors, horizon)
         self.unit, self.anchor = unit, float(np.log(unit))
+        nudge = 1e-4 * np.where(survivors.age == 0, unit, np.abs(survivors.age))
+        moved = model.standardised(survivors.age + nudge, survivors.shift) - self._now[0]
+        self._shortest = np.maximum(1e-4 * nudge / moved, 1e-300)
         longest = self.anchor + np.arange(min(500, 700 - self.anchor))
         self.limits = (self.anchor - 100, longest[self.farthest(longest) <= model.limits[1]].max())
 
     def score(self, theta: Array, outcome: Array) -> Array:
         age = self.survivors.age
         wait = np.maximum(self.horizon - age + np.exp(outcome)[:, None], 0.0)
-        # Over a wait too short to add to the age, the hazard is taken as constant.
-        longer = np.maximum(wait, np.maximum(1e-5 * np.abs(age), 1e-300))
+        # Over a wait too short to change y by 1e-4, the hazard is taken as constant.
+        longer = np.maximum(wait, self._shortest)
         hazards = self._hazards(theta, age + longer) * (wait / longer)
         hazard = np.maximum(hazards @ self.survivors.units, 1e-300)
         return -special.ndtri_exp(-hazard)

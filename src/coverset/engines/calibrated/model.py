@@ -109,6 +109,22 @@ class Model(ABC):
     def standardised(self, t: Array, shift: Array) -> Array:
         """The y of times in the data's own unit, for units with the offsets `shift`."""
 
+    @property
+    def share_decides(self) -> bool:
+        """Whether the design is known, and the law of the likelihood ratio depends only on `exposure`."""
+        return False
+
+    @abstractmethod
+    def exposure(self, theta: Array) -> tuple[Array, Array]:
+        """For K points: the expected failures in standard errors, and the log chance of none.
+
+        The first is 2√n·arcsin√share. Under a detection limit, a failure is a detected value.
+        """
+
+    @abstractmethod
+    def exposed(self, exposure: float) -> Array:
+        """A θ like the estimate with about this `exposure`."""
+
     def steps(self, theta: Array, least: Numbers = 0.0) -> Array:
         """Small changes of each parameter, for differences. A tiny last one counts as `least`."""
         steps = np.full(theta.shape, 1e-4)

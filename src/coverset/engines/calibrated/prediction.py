@@ -34,7 +34,7 @@ class _Joined(NamedTuple):
         return self._replace(likelihood=self.likelihood.take(index), outcome=self.outcome[index])
 
     def score_slopes(self, theta: Array) -> tuple[Array, Array, Array]:
-        """The score, its gradient, and its curvature as a function of one linear index."""
+        """The score, and its first and second derivative in each parameter."""
         score = self.event.score(theta, self.outcome)
         # The differences go forward, so that a parameter at its bound of 0 has a slope too.
         steps = self.model.steps(theta, self.event.least_step(self.outcome))
@@ -45,14 +45,16 @@ class _Joined(NamedTuple):
             )
             for k in (1, 2)
         )
-        bend = (twice - 2 * once).sum(axis=1) / (once**2).sum(axis=1)
-        return score, (2 * once - 0.5 * twice) / steps, np.nan_to_num(bend)
+        return score, (2 * once - 0.5 * twice) / steps, (twice - 2 * once) / steps**2
 
     def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
         value, gradient, information = self.likelihood(theta)
         score, slope, bend = self.score_slopes(theta)
-        stiffness = np.clip(1 + score * bend, 0.25, 4.0)[:, None, None]
-        information = information + stiffness * slope[:, :, None] * slope[:, None]
+        # The curvature of ζ²/2 is taken along the gradient of ζ, and the rest on the diagonal.
+        diagonal = slope**2 + score[:, None] * bend
+        along = np.clip(np.nan_to_num(diagonal / slope**2, nan=1.0).min(axis=1), 0.25, 4.0)[:, None]
+        rest = np.maximum(diagonal - along * slope**2, 0.0)[:, None] * np.eye(theta.shape[1])
+        information = information + rest + (along * slope)[:, :, None] * slope[:, None]
         return value - 0.5 * score**2, gradient - score[:, None] * slope, information
 
     def best(self, starts: list[Array], tolerance: float) -> tuple[Array, Array]:
