@@ -48,7 +48,7 @@ def gamma_fit(
     frame = Known(known.location, None if known.location is None else 1.0)
     problem = LocationScaleFit.of(_FRAME, sample, design, frame, method, seed).problem
     return GammaFit(
-        replace(problem, spread=np.ones_like(problem.spread), known_scale=False), method
+        replace(problem, spread=np.ones_like(problem.spread), known_scale=False, y=None), method
     )
 
 

@@ -1,4 +1,4 @@
-"""The curves of a gamma fit: exact where a conditional test exists, and else from the likelihood."""
+"""The curves of a gamma fit: exact where a conditional test exists, else from the likelihood."""
 
 from functools import cached_property
 

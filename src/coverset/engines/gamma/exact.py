@@ -51,7 +51,7 @@ class Summary(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _log_h(n: float) -> Panels:
-    """log(T·h(T)) as a function of log T, up to a constant, by the midpoint rule on Talbot's path."""
+    """log(T·h(T)) against log T, up to a constant, by the midpoint rule on Talbot's path."""
 
     def inverted(t: Array) -> Array:
         total = n * np.exp(t)[..., None]

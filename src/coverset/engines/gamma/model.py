@@ -91,7 +91,7 @@ class ShapeScreen:
         self._per_unit = np.sqrt(summary.units[0] / 2)
 
     def sweep(self, curve: Callable[[Array], Array], least: float) -> tuple[Array, Array]:
-        """Points of a `curve` of θ, a standard error apart, that span its p-values from `least` up."""
+        """As `Screen.sweep`."""
         reach = -special.ndtri(least / 2)
         low, high = np.interp([-reach, reach], self._scores, self._log_shapes)
         log_shapes = np.linspace(low, high, int(min((high - low) * self._per_unit + 2, 24)))

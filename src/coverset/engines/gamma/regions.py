@@ -1,6 +1,9 @@
 """Joint regions for the shape and the scale of one gamma sample."""
 
+from functools import cached_property
+
 import numpy as np
+from numpy.polynomial import Chebyshev
 from scipy import special
 
 from coverset.core.contour import Contour
@@ -15,8 +18,8 @@ from coverset.engines.regions.chart import whitening
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array, blocks
 
-#: The shape's normal score is accurate this far out, where the plausibility is below 1e-15.
-_FARTHEST = 8.5
+#: The shape's normal score is accurate this far out, where the plausibility is below 1e-10.
+_FARTHEST = 7.0
 
 
 class PivotDisc(Contour):
@@ -36,6 +39,12 @@ class PivotDisc(Contour):
         self._shape, self._units = Shape(summary), summary.units
         self._log_mean = summary.log_mean + model.problem.offset.item()
 
+    @cached_property
+    def _log_shape(self) -> Chebyshev:
+        """The log of the shape at each normal score."""
+        span = (-_FARTHEST, _FARTHEST)
+        return Chebyshev.interpolate(lambda z: self._shape.with_scores(z[None])[0], 48, span)
+
     def working(self, values: Array) -> Array:
         log_shape, log_scale = np.log(values.T)
         valid = np.isfinite(log_shape) & np.isfinite(log_scale)
@@ -46,7 +55,7 @@ class PivotDisc(Contour):
 
     def values(self, points: Array) -> Array:
         first, second = np.clip(points.T, -_FARTHEST, _FARTHEST)
-        k = np.exp(self._shape.with_scores(first[None])[0])
+        k = np.exp(self._log_shape(first))
         return np.column_stack(
             [k, np.exp(self._log_mean - law.quantile(self._units * k, second)) / k]
         )
