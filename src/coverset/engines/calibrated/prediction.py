@@ -12,7 +12,7 @@ from scipy import special
 from coverset.engines.calibrated.events import Event
 from coverset.engines.calibrated.hypotheses import signed_root
 from coverset.engines.calibrated.lattice import FLAT
-from coverset.engines.calibrated.model import ROUGH, Likelihood, Model
+from coverset.engines.calibrated.model import PRECISE, ROUGH, Likelihood, Model
 from coverset.engines.calibrated.profile import ModelHypotheses, Samples
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.ascent import ascend, solved
@@ -57,7 +57,7 @@ class _Joined(NamedTuple):
         information = information + rest + (along * slope)[:, :, None] * slope[:, None]
         return value - 0.5 * score**2, gradient - score[:, None] * slope, information
 
-    def best(self, starts: list[Array], tolerance: float) -> tuple[Array, Array]:
+    def best(self, starts: list[Array], tolerance: float, *, strict: bool) -> tuple[Array, Array]:
         """The joint maximum, from the best of several `starts`."""
         with np.errstate(all="ignore"):
             heights = [
@@ -66,8 +66,6 @@ class _Joined(NamedTuple):
             ]
         chosen = np.fmax(heights, -np.inf).argmax(axis=0)
         start = np.stack(starts)[chosen, np.arange(len(chosen))]
-        # Against an unbounded likelihood the height reached makes no difference.
-        strict = tolerance < ROUGH and self.model.free.value[0] < np.inf
         found = ascend(
             _Joined.__call__, self, start, tolerance, ceiling=self.model.ceiling, strict=strict
         )
@@ -90,7 +88,8 @@ class Forecast:
             near = _Joined(model, event, model.likelihood, np.array([middle]))
             slope = near.score_slopes(free.theta)[1]
             doubt = np.vecdot(slope, solved(free.information, slope))[0]
-        self.peaked = bool(doubt < 1e8 and free.value[0] < np.inf and model.failures > 0)
+        inside = model.ceiling is None or 1e-8 < free.theta[0, -1] < model.ceiling
+        self.peaked = bool(doubt < 1e8 and inside and model.failures > 0)
         self.estimate = self.centre = np.array([middle])
         self.unit = np.array([0.5 * (high - low) * np.sqrt(1 + doubt) if self.peaked else 1.0])
         if not self.peaked:
@@ -107,10 +106,14 @@ class Forecast:
         values = np.clip(values, *self.limits)
         for part in blocks(len(values), model.length + event.length, 1 << 17):
             joined = _Joined(model, event, model.likelihood, values[part])
-            theta, value = joined.best(model.starts(event.farthest(values[part]), event.c), 1e-12)
+            theta, value = joined.best(
+                model.starts(event.farthest(values[part]), event.c), PRECISE, strict=self.peaked
+            )
+            # With no peak a search may creep on for ever. Then the outcome is not ruled out.
+            value = np.where(np.isnan(value), model.free.value, value)
             with np.errstate(all="ignore"):
                 excess = -event.score(model.free.theta, values[part])
-            found.append((signed_root(model.free.value, np.nan_to_num(value), excess), theta))
+            found.append((signed_root(model.free.value, value, excess), theta))
         roots, theta = zip(*found, strict=True)
         return np.concatenate(roots), np.concatenate(theta)
 
@@ -145,5 +148,7 @@ class Predicted(ModelHypotheses):
             outcome = self.event.draw(null, scores, value, self.unit)
             excess = -self.event.score(free.theta, outcome)
         starts = [free.theta, np.broadcast_to(null, free.theta.shape)]
-        joint = _Joined(self.model, self.event, likelihood, outcome).best(starts, ROUGH)[1]
+        joint = _Joined(self.model, self.event, likelihood, outcome).best(
+            starts, ROUGH, strict=False
+        )[1]
         return signed_root(free.value, joint, excess)
