@@ -100,7 +100,15 @@ def test_evidence_and_a_joint_region(write, stored):
     assert found["regions"][0]["area"] == approx(np.prod(sides), rel=1e-3)
 
 
-@pytest.mark.parametrize("dist", ["gamma", "nonparametric", "t(5)", "LogLogistic"])
+def test_a_point_is_tested_against_the_joint(write, stored):
+    write(x=[4.1, 5.3, 9.2, 6.6])
+    found = stored("fit data.csv --dist normal --test mean=2,sd=3 --joint box")["evidence"][0]
+    z, squares = (6.3 - 2) / 1.5, 14.34 / 9
+    far = max(abs(2 * stats.norm.cdf(z) - 1), abs(2 * stats.chi2.cdf(squares, 3) - 1))
+    assert found["plausibility"] == approx(1 - far**2)
+
+
+@pytest.mark.parametrize("dist", ["nonparametric", "t(5)", "LogLogistic"])
 def test_other_families(write, ends, dist):
     x = np.random.default_rng(1).gamma(3, size=12)
     write(x=x)

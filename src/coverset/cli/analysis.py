@@ -55,6 +55,15 @@ def subject_of(fit: Any, options: Options) -> Any:
     return fit.posterior(parsing.priors_of(options.prior) or None)
 
 
+def joint_of(subject: Any, method: str) -> Any:
+    """The joint of a fit's or a posterior's parameters."""
+    if not hasattr(subject, "fit"):
+        return subject.joint(method)
+    if method != "auto":
+        raise DataError("A posterior has one joint region, of highest density: give --joint auto.")
+    return subject.joint()
+
+
 @dataclass
 class Analysis:
     """Gathers the answers of every part, and puts them in the order of the groups."""
@@ -94,7 +103,7 @@ class Analysis:
         found = []
         for part in parts[:MOST_GROUPS]:
             subject, group = subject_of(part.fit, self.options), group_name(part.members[0].group)
-            joints = [subject.joint(method) for method in self.options.joint or ()]
+            joints = [joint_of(subject, method) for method in self.options.joint or ()]
             each = pictures_of(subject, self.options.level, self.options.side, name, joints, at)
             kept = each[:1] if len(parts) > 1 else each
             found += [one._replace(group=group) for one in kept]
@@ -117,19 +126,26 @@ class Analysis:
             if key not in answers:
                 answers[key] = answer
                 self._add("results", part, self._results(part, answer, question.at))
-        checks, notes = checked(part.fit)
-        self._notes += notes
-        each = zip(part.members, checks or [None] * len(part.members), strict=True)
+        each = zip(part.members, self._checks(part, part.fit), strict=True)
         entries = [m._asdict() | {"check": check} for m, check in each]
         self._add(
             "groups", part, [{k: v for k, v in e.items() if k != "position"} for e in entries]
         )
         self._evidence(part, answers, subject.title)
-        for method in self.options.joint or ():
-            self._region(part, subject.joint(method))
+        for method in self.options.joint or ["auto"] * any(map(_is_point, self.options.test)):
+            if not hasattr(subject, "joint"):
+                raise DataError("This fit has one parameter: give --test one NAME=VALUE.")
+            self._region(part, joint_of(subject, method))
         if self.options.compare:
             self._compare(part, set(answers))
         return subject.title
+
+    def _checks(self, part: Part, fit: Any) -> Sequence[Entry | None]:
+        checks, notes = checked(fit)
+        self._notes += notes
+        if not checks:
+            return [None] * len(part.members)
+        return [one | {"notes": list(map(for_commands, one["notes"]))} for one in checks]
 
     def _results(
         self, part: Part, answer: Any, at: str | None, by: str | None = None
@@ -145,7 +161,7 @@ class Analysis:
         return _with_own_notes(found, part.fit.sample, options.at) if len(found) > 1 else found
 
     def _evidence(self, part: Part, answers: dict[tuple[str | None, str], Any], title: str) -> None:
-        wanted = [("--test", text) for text in self.options.test or ()]
+        wanted = [("--test", text) for text in self.options.test if not _is_point(text)]
         for option, text in wanted + [("--assess", text) for text in self.options.assess or ()]:
             name, given = parsing.pair(text, option)
             shown = {
@@ -168,25 +184,38 @@ class Analysis:
                 )
 
     def _region(self, part: Part, joint: Any) -> None:
+        names = list(map(str, joint.parameters))
+        for text in (text for text in self.options.test if _is_point(text)):
+            point = parsing.figures_by_name([text], "--test")
+            tested = {"quantity": ", ".join(names), "assertion": f"{text} ({joint.method})"}
+            tested |= {"guarantee": str(joint.guarantee)}
+            found = np.ravel(joint.plausibility(**point)).tolist()
+            self._add("evidence", part, [tested | {"plausibility": one} for one in found])
+        if len(names) > 2:
+            self._notes.append(
+                f"The region of {', '.join(names)} has no area or plot. Test a point in it with "
+                "--test NAME=VALUE,NAME=VALUE,..."
+            )
+            return
         region = joint.region(self.options.level)
         entry = {
-            "parameters": list(map(str, region.parameters)),
+            "parameters": names,
             "level": region.level,
             "guarantee": str(region.guarantee),
             "method": region.method,
-            "notes": list(region.notes),
+            "notes": list(map(for_commands, region.notes)),
         }
         self._add("regions", part, [entry | {"area": a} for a in np.ravel(region.area).tolist()])
 
     def _compare(self, part: Part, keys: set[tuple[str | None, str]]) -> None:
         """Put the same questions to other methods and families. One that fails is noted."""
-        others = {name: partial(part.fit.using, name) for name in self.methods}
-        others.pop(part.fit.method, None)
+        methods = [name for name in self.methods if name != getattr(part.fit, "method", name)]
+        others = {name: partial(part.fit.using, name) for name in methods}
         for name, refit in (others | (part.families or {})).items():
             try:
                 fit, is_family = refit(), name not in others
                 if is_family:
-                    checks: Sequence[Any] = checked(fit)[0] or [None] * len(part.members)
+                    checks = self._checks(part, fit)
                     self._add("families", part, [{"family": name, "check": one} for one in checks])
                 # A parameter means something else in each family, even under the same name.
                 skipped = set(fit.parameters) if is_family else set()
@@ -210,6 +239,11 @@ def _with_own_notes(results: list[Result], batch: Sample, times: Sequence[float]
                 for index, result in enumerate(results)
             ]
     return results
+
+
+def _is_point(text: str) -> bool:
+    """Whether a ``--test`` gives several parameters together."""
+    return len(parsing.pairs(text, "--test")) > 1
 
 
 def _weighed(quantity: Any, option: str, given: str, side: str) -> tuple[str, dict[str, Any]]:

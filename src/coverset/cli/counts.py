@@ -19,7 +19,10 @@ _Cases = list[tuple[Group, dict[str, float]]]
 
 
 def run_counts(
-    options: Options, model: Callable[..., Any], names: Sequence[str], verbs: list[questions.Verb]
+    options: Options,
+    model: Callable[..., Any],
+    names: Sequence[str],
+    verbs: Sequence[questions.Verb],
 ) -> None:
     """Fit `model` to each count. `names` are its arguments, which the options hold as text."""
 

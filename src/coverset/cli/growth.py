@@ -47,7 +47,7 @@ def _work(options: Options, update: Any) -> Any:
     from coverset.cli.analysis import Analysis
     from coverset.cli.systems import parts_of
 
-    verbs = [
+    verbs: list[questions.Verb] = [
         methodcaller(verb, t)
         for t in options.at
         for verb in ("mtbf", "intensity", "expected_count")

@@ -108,7 +108,7 @@ predictions = together(
 level = option("--level", "L", "The confidence level.", type=float, default=0.95)
 levels = together(level, choice("--side", "Two-sided, or one bound.", "both", "lower", "upper"))
 evidence = together(
-    repeated("--test", "NAME=VALUE", "The plausibility (p-value) of a value, such as shape=1."),
+    repeated("--test", "NAME=VALUE", "The p-value of a value or point: shape=1, or mean=0,sd=1."),
     repeated("--assess", "NAME=A:B", "The belief in a range, such as B10=100:inf."),
 )
 joint = option(

@@ -90,8 +90,8 @@ def law(text: str, option: str) -> Any:
         if len(terms) == 1 and terms[0][0] == 1:
             return frozen[0]
         return stats.Mixture(list(map(_new_style, frozen)), weights=[term[0] for term in terms])
-    except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
-        reason = str(error).replace("_parse_args()", "it")
+    except (SyntaxError, ValueError, TypeError, ArithmeticError, RuntimeError) as error:
+        reason = str(error).replace("_parse_args()", "it").rstrip(".")
         raise DataError(
             f"{option} cannot use {text!r}: {reason}. Give a SciPy law with numbers, such as "
             "'gamma(9, scale=0.25)'."

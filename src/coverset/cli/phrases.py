@@ -5,7 +5,7 @@ from typing import Any
 
 _KEYWORD = re.compile(
     r"(?<![\w'-])(censoring|end|fixed|method|level|side|schedule|support|dist|system|prior)="
-    r"(?:'([^']*)'|\{'(\w+)': ([^}]*)\}|(-?\d[\d.e-]*\b))?"
+    r"(?:'([^']*)'|\{'(\w+)': ([^}]*)\}|([\w-]+(?:\.\d+)?))?"
 )
 _ROW = re.compile(r"(?:data|times|draws)\[(\d+)\] \(row \d+\)")
 _OTHER_ROW = re.compile(r"\[(\d+)\] \(row \d+\)")
@@ -25,6 +25,7 @@ def with_lines(message: str, reading: Any) -> str:
 
 def for_commands(message: str) -> str:
     """`message` with options in place of keywords."""
+    message = message.replace("future(of=..., order=...)", "--future K/M")
     return _KEYWORD.sub(_option, message).replace(
         "with between()", "in columns headed lower and upper"
     )

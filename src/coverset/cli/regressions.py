@@ -81,7 +81,7 @@ class _Fits:
             )
         claimed = list(named.values())
         if re.search(r"(?<![\w.`])\.(?![\w.`])", self.right):
-            about = words.FAILED | words.DETECTED | words.STATUS | words.COUNT
+            about = words.ANY_STATUS | words.COUNT
             claimed += [
                 i
                 for i, n in enumerate(table.names)
@@ -174,6 +174,8 @@ def work(options: Options, update: Update) -> Outcome:
     points = {text: fits.point(text) for text in options.at if "=" in text}
     if (verbs or options.band) and not points:
         raise DataError("In a regression that depends on the covariates: give --at NAME=VALUE.")
+    if options.band and (options.prior or options.posterior or options.hpd):
+        raise DataError("A posterior has no simultaneous band: leave out --band or the prior.")
     parts = fits.parts()
     analysis = Analysis(options, partial(_questions, fits, points, verbs), fits.reading.facts())
     document = analysis.document(parts, update)

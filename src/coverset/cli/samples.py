@@ -33,9 +33,12 @@ def candidates(
     positive = (fitted.sample.upper > 0).all() and (
         fitted.sample.lower[fitted.sample.suspended] >= 0
     ).all()
-    names = _POSITIVE if name in _POSITIVE else _ANY_SIGN + _POSITIVE[:2] * bool(positive)
+    lives = name in _POSITIVE or (name == "nonparametric" and positive)
+    names = _POSITIVE if lives else _ANY_SIGN + _POSITIVE[:2] * bool(positive)
     others = (other for other in names if other not in (name, but))
-    return {name: lambda: fitted} | {one: partial(refit, dist=one, fixed=None) for one in others}
+    method = "auto" if options.method == "estimator" else options.method
+    refit = partial(refit, fixed=None, method=method)
+    return {name: lambda: fitted} | {one: partial(refit, dist=one) for one in others}
 
 
 def parts_of(options: Options, reading: Reading, *, batched: bool = True) -> list[Part]:

@@ -73,7 +73,7 @@ class Reading(Printable, Sample):
     def part(self, members: Array) -> "Reading":
         """Some of the observations."""
         some = self.take(members)
-        ends = {"lower": some.lower, "upper": some.upper, "repeats": some.repeats}
+        ends: dict[str, Any] = {"lower": some.lower, "upper": some.upper, "repeats": some.repeats}
         return replace(self, **ends, rows=self.rows[members])
 
     def place(self, index: int) -> str:

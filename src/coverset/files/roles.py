@@ -100,7 +100,8 @@ def _is_row_number(table: Table, column: int) -> bool:
 
 def _measurements(table: Table, free: Sequence[int]) -> list[int]:
     """The columns of numbers that do not just identify the rows."""
-    numeric = [i for i in free if table.is_numeric(i)]
+    flags = [i for i in _headed(table, free, words.ANY_STATUS) if len(set(table.columns[i])) < 4]
+    numeric = [i for i in free if table.is_numeric(i) and i not in flags]
     return [i for i in numeric if not words.is_label(table.names[i]) and not _is_index(table, i)]
 
 
@@ -125,16 +126,8 @@ def _value(table: Table, free: Sequence[int]) -> int:
     if not found:
         # A damaged column is still the one to report on, in preference to one of row numbers.
         named = [i for i in free if words.is_measured(table.names[i])]
-        found = (
-            named or [i for i in free if table.is_numeric(i)] or list(free[:1] * (len(free) == 1))
-        )
-        if (
-            len(free) > 1
-            and len(found) == 1
-            and not named
-            and words.is_label(table.names[found[0]])
-        ):
-            found = []
+        unlabelled = [i for i in free if table.is_numeric(i) and not words.is_label(table.names[i])]
+        found = list(free) if len(free) == 1 else named or unlabelled
     if len(found) == 2:
         found = [a for a, b in (found, found[::-1]) if _is_signed_twin(table, b, a)][:1] or found
     if len(found) == 1:

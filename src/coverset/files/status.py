@@ -128,11 +128,7 @@ def _by_words(table: Table, column: int, keys: list[str], name: str) -> dict[str
         flags = dict.fromkeys(words.TRUE_WORDS, OBSERVED)
         return _WORDS | flags | dict.fromkeys(words.FALSE_WORDS, censored)
     # Under an unknown header, S throughout may as well stand for seconds.
-    if (
-        found & _WORDS.keys()
-        and "t" not in found
-        and (found != {"s"} or name in words.STATUS | words.FAILED)
-    ):
+    if found & _WORDS.keys() and "t" not in found and (found != {"s"} or name in words.ANY_STATUS):
         return _WORDS
     raise DataError(
         f"Column {header!r} looks like a status, and holds {_shown(keys)}. Say which code marks a "

@@ -17,6 +17,7 @@ STATUS = _words(
     """status, state, cens, censor, censored, censoring, suspended, suspension, state f or s,
     f or s, f s, delta, zustand, running, survived, nondetect, non detect, right censored"""
 )
+ANY_STATUS = FAILED | DETECTED | STATUS
 COUNT = _words("count, counts, qty, quantity, freq, frequency, number in state, anzahl")
 PERHAPS_COUNT = _words("n, number, num, units, weight, weights, wt, number of units")
 LOWER = _words("lower, lower bound, lower end, lower time, left, last inspected")

@@ -145,7 +145,7 @@ def csv_of(document: Document) -> str:
 
 def _rows(document: Document) -> Iterable[Entry]:
     groups = {tuple(group["group"].values()): group for group in document.groups}
-    whole = {"data": document.data, "check": document.check}
+    whole: Entry = {"data": document.data, "check": document.check}
     results = [*document.results, *document.compared]
     optional = [key for key in _OPTIONAL if any(getattr(result, key) for result in results)]
     for result in results:

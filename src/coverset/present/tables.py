@@ -86,7 +86,7 @@ def grids_of(document: Document) -> Iterator[Grid]:
         )
     for title, entries, cells in (
         ("Fit of each family (a small p speaks against it)", document.families, _family),
-        ("Evidence (a plausibility is a p-value)", document.evidence, _evidence),
+        ("Evidence", document.evidence, _evidence),
         ("Joint regions", document.regions, _region),
         ("Groups (chance alone flags 1 in 20)", document.groups, _group),
     ):

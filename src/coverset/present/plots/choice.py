@@ -25,7 +25,7 @@ def kinds_of(thing: Fit | Quantity) -> tuple[str, ...]:
         return ("density",) if hasattr(thing, "hpd") else ("plausibility",)
     base = data_fit(thing)
     if hasattr(base, "terms"):
-        return ("regression", "residuals")
+        return ("regression", "residuals") if trends.varying_covariates(base) else ("residuals",)
     if hasattr(base, "times"):
         return ("growth",)
     if not hasattr(base, "sample"):

@@ -45,8 +45,7 @@ def _quantiles(
     fit: Any, least: float, most: float, level: float, side: Side
 ) -> tuple[Array, Any, Any]:
     """Probabilities from `least` to `most`, and the estimate and the bounds of their quantiles."""
-    # Without pivots every point costs a simulation. On paper the bounds bend little.
-    size = 25 if data_fit(fit).design.pivotal else 7
+    size = style.affordable(fit.quantile(0.1), 25, 7)
     ends = np.log(-np.log1p(-np.array([least, most])))
     p = -np.expm1(-np.exp(np.linspace(ends[0], ends[1], size)))
     quantity = fit.quantile(p)
@@ -63,7 +62,11 @@ def _censoring_marks(ax: Axes, sample: Sample) -> None:
         if units := int(sample.units(rows)):
             values = np.unique(ends[rows & (sample.count > 0)])
             values = values[style.thinned(len(values))]
-            settings = {"color": FAINT, "fillstyle": "none", "transform": ax.get_xaxis_transform()}
+            settings: Any = {
+                "color": FAINT,
+                "fillstyle": "none",
+                "transform": ax.get_xaxis_transform(),
+            }
             ax.plot(
                 values, np.full(len(values), height), marker, label=f"{units:,} {word}", **settings
             )
@@ -146,16 +149,16 @@ def survival(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     ax.step(corners, heights, where="post", color=INK, linewidth=1, label="data")
     _censoring_marks(ax, sample)
     if has_paper(fit):
-        t = np.linspace(start, stop, 60 if data_fit(fit).design.pivotal else 17)
+        t = np.linspace(start, stop, style.affordable(fit.quantile(0.1), 60, 13))
         fine = np.linspace(start, stop, 100)
         ax.plot(fine, fit.survival(fine).estimate, color=MAIN, label="fit")
     else:
         t = np.unique(np.append(sample.lower[np.isfinite(sample.lower)], corners))
         t = t[style.thinned(len(t))]
     found = fit.survival(t).interval(level, side)
-    step = None if has_paper(fit) else "post"
+    step: Any = None if has_paper(fit) else "post"
     ax.fill_between(
         t, found.low, found.high, step=step, color=MAIN, label=style.promise(found), **BAND
-    )  # type: ignore[arg-type]
+    )
     ax.set(xlim=(start, stop), ylim=(-0.05, 1.06))
     return style.finish(ax, name, "share surviving", fit.title)

@@ -20,8 +20,7 @@ from coverset.present.wording import label
 def _abscissae(quantity: Any, found: Interval, size: int) -> tuple[Array, bool]:
     """Values that span a quantity's curve, and whether they call for a log scale."""
     wide = quantity.interval(max(0.995, found.level))
-    ends = np.ravel(found.pieces)
-    known = np.array([*wide, *ends, quantity.estimate], dtype=float)
+    known = np.array([*wide, *np.ravel(found.pieces), quantity.estimate], dtype=float)
     finite = known[np.isfinite(known)]
     log = finite.size > 1 and 0 < 100 * finite.min() < finite.max() and not quantity.curve.integer
     low, high = style.limits(finite, log, 0.05 if finite.size == known.size else 0.5)
@@ -106,7 +105,7 @@ def _density(
     else:
         y = np.minimum(y, 2 * top)
         ax.plot(x, y, color=MAIN)
-        ax.fill_between(x, y, where=inside, color=MAIN, label=entry, **BAND | {"alpha": 0.3})
+        ax.fill_between(x, y, where=inside, color=MAIN, label=entry, **BAND)
     ax.set_ylim(0, top or 1)
     return style.finish(ax, name, "probability" if discrete else "density", where="upper right")
 

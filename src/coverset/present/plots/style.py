@@ -72,6 +72,11 @@ def thinned(size: int) -> Array:
     return np.unique(np.concatenate([half, even, size - 1 - half]))
 
 
+def affordable(quantity: Any, many: int, few: int) -> int:
+    """How many points a curve of such quantities gets: `few` if each costs a simulation."""
+    return few if quantity.interval().simulation_error else many
+
+
 def promise(found: Interval, what: str = "bounds") -> str:
     """A legend's entry for a set: ``95% bounds (exact)``."""
     side = "" if found.side == "both" else f"{found.side} "

@@ -25,9 +25,9 @@ def regression(
     """
     base = data_fit(fit)
     covariates, log = base.terms.covariates, base.family.log
-    varying = [key for key, values in covariates.items() if len(set(values.tolist())) > 1]
+    varying = varying_covariates(base)
     numeric = [key for key in varying if covariates[key].dtype != object]
-    if not varying or (against is not None and against not in varying):
+    if against is not None and against not in varying:
         raise DataError(f"against={against!r}: give a covariate that varies, one of {varying}.")
     against = (numeric or varying)[0] if against is None else against
     point = {key: _typical(values) for key, values in covariates.items()} | dict(at or {})
@@ -63,6 +63,10 @@ def regression(
     return style.finish(ax, str(against), name or base.terms.response, title)
 
 
+def varying_covariates(fit: Any) -> list[Any]:
+    return [key for key, values in fit.terms.covariates.items() if (values != values[0]).any()]
+
+
 def _typical(values: Array) -> Any:
     """The middle one of a covariate's values, which is also a level if it is a factor."""
     return values[0] if values.dtype == object else np.sort(values)[len(values) // 2]
@@ -82,8 +86,7 @@ def _grid(fit: Any, against: Any, reach: Any) -> tuple[Array, bool]:
     ):
         return np.array(list(dict.fromkeys(values.tolist())), dtype=values.dtype), True
     low, high = min(values.min(), float(reach)), max(values.max(), float(reach))
-    size = 60 if fit.design.kind == "complete" and "normal" in fit.family.name else 15
-    return np.linspace(low, high, size if fit.design.pivotal else 5), False
+    return np.linspace(low, high, style.affordable(fit.headline()[0], 25, 7)), False
 
 
 def _observations(ax: Axes, x: Array, sample: Sample) -> None:
@@ -95,7 +98,7 @@ def _observations(ax: Axes, x: Array, sample: Sample) -> None:
     for chosen, y, marker, word in kinds:
         rows = np.flatnonzero(chosen & (sample.count > 0))
         rows = rows[:: 1 + len(rows) // (4 * style.MOST_POINTS)]
-        look = {"color": INK} if word == "data" else {"color": FAINT, "fillstyle": "none"}
+        look: Any = {"color": INK} if word == "data" else {"color": FAINT, "fillstyle": "none"}
         if len(rows):
             ax.plot(x[rows], y[rows], marker, markersize=4, zorder=3, label=word, **look)
 
