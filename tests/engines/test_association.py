@@ -77,6 +77,13 @@ def test_a_narrow_peak_far_from_zero():
     np.testing.assert_allclose(np.add(tuple(mean.interval()), 4321), [-1.96e-4, 1.96e-4], rtol=1e-4)
 
 
+@pytest.mark.parametrize("center", [50, 5730])
+def test_a_narrow_dip_is_not_called_empty(center):
+    found = cs.infer(1.0, support=LINE, cdf=lambda t, x: shifted(t, (x - center) ** 2)).interval()
+    reach = np.sqrt(1 + stats.norm.isf(0.025))
+    assert tuple(found) == pytest.approx((center - reach, center + reach))
+
+
 def test_battery():
     assert_coherent(cs.infer(0.7, support=LINE, cdf=shifted))
 
@@ -166,6 +173,11 @@ class TestConstraints:
         high = -3 + stats.norm.isf(0.05 * stats.norm.cdf(-3))
         assert tuple(self.mean(-3.0, "condition").interval()) == pytest.approx((0, high))
 
+    def test_conditioning_a_simulator(self):
+        found = self.mean(-2.5, "condition", simulate=lambda m, size, rng: rng.normal(m, 1, size))
+        high = -2.5 + stats.norm.isf(0.05 * stats.norm.cdf(-2.5))
+        assert tuple(found.interval()) == pytest.approx((0, high), rel=0.08)
+
     @pytest.mark.parametrize("t", [-3.0, -60.0])
     def test_elastic_belief_collapses_to_the_boundary(self, t):
         mean = self.mean(t, "elastic")
@@ -191,6 +203,18 @@ class TestConstraints:
         expected = stats.norm.cdf(t - mean) + stats.norm.sf(partner)
         found = self.mean(t, "likelihood", **model).plausibility(mean)
         np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+    def test_likelihood_ordering_is_exact_for_a_skewed_law(self):
+        def cdf(t, noncentrality):
+            return special.chndtr(t, 3, noncentrality)
+
+        # The outcomes that accept a value form an interval, which must hold 90% of its law.
+        t = np.array([0.5, 3.0, 9.0])
+        truth = [self.mean(one, "likelihood", cdf=cdf).interval(0.9).high for one in t]
+        for low, value in zip(t, truth, strict=True):
+            high = stats.ncx2.ppf(cdf(low, value) + 0.9, 3, value)
+            found = self.mean(high, "likelihood", cdf=cdf).plausibility(value)
+            assert found == pytest.approx(0.1, abs=2e-5)
 
     @pytest.mark.parametrize("k", [0, 6, 20])
     def test_a_count_over_a_background(self, k):

@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import coverset as cs
-from tests.battery import assert_coherent, assert_rate, assert_same, assert_uniform
+from tests.battery import assert_coherent, assert_same, assert_uniform
 
 SHAPE = 0.6
 TIMES = np.array([4.0, 11, 38, 60, 149, 210, 395, 520])
@@ -132,19 +132,16 @@ def test_stops_at_times_hold_each_tail(stops):
 
 @pytest.mark.parametrize("stops", [[100.0], [3, 100.0]])
 def test_calibrated_quantities_are_conservative(stops):
-    # At a level this low, sixty runs can tell a wrong null law.
-    rng, scale, misses = np.random.default_rng(7), 0.5, np.zeros(2)
-    for _ in range(60):
+    rng, scale, found = np.random.default_rng(7), 0.5, []
+    for _ in range(90):
         fit, _ = simulated(rng, stops, scale)
         quantity, truth = fit["lambda"], scale
         if len(stops) > 1:
             quantity, truth = fit.mtbf(300), true_mtbf(300, scale)
-        low, high = found = quantity.interval(0.6)
-        assert found.guarantee == "conservative"
-        misses += truth < low, truth > high
-    for count in misses:
-        assert_rate(count, 60, 0.2, at_most=True)
-    assert misses.sum() > 5
+        assert quantity.guarantee == "conservative"
+        found.append(quantity.plausibility(truth))
+    assert_uniform(found, at_most=True)
+    assert np.mean(found) < 0.7
 
 
 def test_calibration_agrees_with_the_exact_count_near_the_end():

@@ -57,6 +57,10 @@ class Contour(ABC):
         pairs = zip(self.transforms, points.T, strict=True)
         return np.column_stack([transform.forward(column).ravel() for transform, column in pairs])
 
+    def admits(self, points: Array) -> Array:
+        """Whether working points lie in the parameter space."""
+        return np.asarray(np.isfinite(self.working(self.values(points))).all(axis=1))
+
     def seeds(self) -> Array:
         """Working points from which a grid search should find each piece of a region."""
         return self.center[None]
@@ -73,7 +77,7 @@ class Contour(ABC):
             points = self.working(values)
             usable: Array | slice = slice(None)
             if not np.isfinite(points).all():
-                usable = np.isfinite(points).all(axis=1)
+                usable = np.flatnonzero(np.isfinite(points).all(axis=1))
             if len(points := points[usable]):
                 found[usable] = (
                     self.plausibility(points) if alpha is None else self.margin(points, alpha)
@@ -121,9 +125,9 @@ class Rectangle(Contour):
         self.transforms = [quantity.transform for quantity in quantities]
         # Quartiles that the data leave open are replaced by points on the unit scale.
         ends = np.concatenate([quantity.curve.bounds(0.25, (0, 1)) for quantity in quantities])
-        width = np.where(np.isfinite(ends).all(axis=1), np.ptp(np.nan_to_num(ends / 2), axis=1), 1)
         ends = np.where(np.isfinite(ends), ends, ends[:, ::-1] + [-2, 2])
-        self.center, self.axes = np.where(np.isfinite(ends), ends, 0).mean(axis=1), np.diag(width)
+        ends = np.where(np.isfinite(ends), ends, [-1, 1])
+        self.center, self.axes = ends.mean(axis=1), np.diag(np.ptp(ends, axis=1) / 2)
         self.simulation_error = max(q.interval().simulation_error for q in quantities)
 
     def plausibility(self, points: Array) -> Array:

@@ -104,7 +104,8 @@ class Joint(Printable):
         names = [*map(str, self.parameters), *self.fixed]
         size = len(self.parameters)
         if len(values) == 1 and isinstance(values[0], Mapping):
-            values, named = (), {str(name): value for name, value in values[0].items()} | named
+            named = {str(name): value for name, value in values[0].items()} | named
+            values = []
         elif len(values) == 1 < size and not named and np.shape(values[0])[-1:] == (size,):
             values = list(np.moveaxis(np.asarray(values[0]), -1, 0))
         given = dict(zip(names, values, strict=False))
@@ -254,17 +255,21 @@ def _greatest(contour: Contour, holds: Callable[[Array], Array], truth: bool) ->
     """The greatest plausibility among the points at which the predicate has this `truth`."""
 
     def member(z: Array) -> Array:
-        values = contour.placed(z)
-        with np.errstate(all="ignore"):
-            found = np.isfinite(contour.working(values)).all(axis=1)
+        points = contour.center + z @ contour.axes.T
+        found = contour.admits(points)
         if found.any():
-            found[found] = holds(values[found]) == truth
+            found[found] = holds(contour.values(points[found])) == truth
         return found
 
-    return supremum(
-        lambda z: contour.at(contour.placed(z)),
-        member,
-        len(contour.center),
-        contour.tolerance if contour.tolerance < 1e-5 else 10 * contour.tolerance,
-        contour.star_shaped,
-    )
+    with np.errstate(all="ignore"):
+        # An assertion on a far power of ten can be a sliver on the working scale.
+        size, powers = len(contour.center), 10.0 ** np.arange(-20, 21)[:, None, None]
+        far = contour.values(contour.center[None]) * np.where(np.eye(size), powers, 1.0)
+        away = contour.working(far.reshape(-1, size)) - contour.center
+        return supremum(
+            lambda z: contour.plausibility(contour.center + z @ contour.axes.T),
+            member,
+            np.linalg.solve(contour.axes, away[np.isfinite(away).all(axis=1)].T).T,
+            contour.tolerance if contour.tolerance < 1e-5 else 10 * contour.tolerance,
+            contour.star_shaped,
+        )

@@ -137,7 +137,9 @@ class RandomSet(Printable):
         """The contour at checked points, shape (K, dim)."""
         found = self._values(u)
         bad = (found < 0) | (found > 1)
-        checks.refuse(bad.any(), found[bad.argmax()], "contour", "it must lie between 0 and 1.")
+        checks.refuse(
+            np.array(bad.any()), found[bad.argmax()], "contour", "it must lie between 0 and 1."
+        )
         return found
 
     def contour(self, u: Any) -> Numbers:

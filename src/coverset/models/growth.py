@@ -1,6 +1,6 @@
 """`power_law`: the failures of repairable systems (the Crow-AMSAA model)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 _INFERRED = (
     "An end that equals the last failure was taken as a stop at that failure. If it was planned, "
     "declare censoring='type1'."
+)
+_OUT_OF_RANGE = (
+    "Lambda is too small or too large for a float in this unit of time. Use expected_count(t), or "
+    "a unit in which the ages are near 1."
 )
 
 
@@ -59,7 +63,10 @@ class PowerLawFit(Systems, Fit):
     def _parameter(self, name: str) -> Quantity:
         if name == "shape":
             return self._quantity(name, shape_curve(self.process), Transform(EXP, 0.0, -1.0))
-        return self._count(name, np.array(1.0))
+        quantity = self._count(name, np.array(1.0))
+        if 600 < abs(quantity.curve.estimate()[0]) < np.inf:
+            return replace(quantity, remarks=(*quantity.remarks, _OUT_OF_RANGE))
+        return quantity
 
     def _ages(self, t: Any, *, zero: bool = False) -> Array:
         ages = np.array(self.latest) if t is None else checks.numbers(t, "t")

@@ -47,9 +47,9 @@ def _contour(fit: "LocationScaleFit", free: tuple[str, ...], method: str) -> Con
     if fit.method == "likelihood":
         return ChiSquareRegion(problem, problem.rows)
     if not fit.design.pivotal or problem.rows.failures.item() < 2:
-        from coverset.engines.unpivoted import joint_contour
+        from coverset.engines.regions.calibrated import CalibratedRegion
 
-        return joint_contour(problem)
+        return CalibratedRegion(problem)
     if not sufficient and isinstance(engine := fit.engine, OneCellEngine):
         assert engine.law.span is not None
         if engine.rows is not problem.rows:

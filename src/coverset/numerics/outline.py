@@ -50,7 +50,8 @@ def star_outline(margin: Map, place: Map, tolerance: float) -> Outline:
         points = np.minimum(radius, FAR) * directions
         # The set may also be cut off by the edge of a chart, on which `place` is infinite.
         past = place(points * (1 + 4 * precision))
-        return np.where((radius < FAR) & np.isfinite(past).all(axis=1)[:, None], points, np.nan)
+        closed = (radius < FAR) & np.isfinite(past).all(axis=1, keepdims=True)
+        return np.where(closed, points, np.nan)
 
     def between(first: Array, second: Array) -> Array:
         radii = np.hypot(*first.T), np.hypot(*second.T)

@@ -8,16 +8,17 @@ from coverset.numerics.outline import Map
 _RADII = np.concatenate([np.linspace(0.02, 8, 240), np.geomspace(8.3, 1e12, 80)])
 
 
-def supremum(function: Map, member: Map, size: int, tolerance: float, falls: bool) -> float:
-    """The supremum of a `function` of `size` variables that peaks near 0, with a width near 1.
+def supremum(function: Map, member: Map, hints: Array, tolerance: float, falls: bool) -> float:
+    """The supremum of a `function` up to 1, which peaks near 0 with a width near 1.
 
-    It is 0 if no member is found. `falls` says that the function falls along every ray from the
-    origin, so that the first member on a ray is the best on it.
+    The rows of `hints` are tried too, and the answer is 0 if no member is found. `falls` says that it falls
+    along every ray from the origin, so that the first member on a ray is the best on it.
     """
+    size = hints.shape[1]
     rng, origin = np.random.default_rng(0), np.zeros((1, size))
     holds_origin = bool(member(origin)[0])
-    if holds_origin and falls:
-        return float(function(origin)[0])
+    if holds_origin and (top := float(function(origin)[0])) > 1 - 1e-12:
+        return min(top, 1.0)
     directions = np.concatenate([np.eye(size), -np.eye(size), rng.normal(size=(64 * size, size))])
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     # Staggered radii let some ray land in a band that is narrower than their step.
@@ -25,8 +26,8 @@ def supremum(function: Map, member: Map, size: int, tolerance: float, falls: boo
     cloud = directions[:, None] * radii[..., None]
     inside = member(cloud.reshape(-1, size)).reshape(radii.shape)
     if falls:
-        inside &= inside.cumsum(axis=1) == 1
-    points = np.concatenate([cloud[inside], origin[: int(holds_origin)]])
+        inside &= (inside.cumsum(axis=1) == 1) & (not holds_origin)
+    points = np.concatenate([cloud[inside], hints[member(hints)], origin[: int(holds_origin)]])
     if not len(points):
         return 0.0
     best, value, width = points[0], -np.inf, 0.5
@@ -36,12 +37,12 @@ def supremum(function: Map, member: Map, size: int, tolerance: float, falls: boo
             nearer = _pulled_in(points, member) if len(points) < 4096 else points[:0]
             points = nearer if falls else np.concatenate([points, nearer])
         values = function(points)
-        top = np.lexsort((np.linalg.norm(points, axis=1), -values))[0]
-        gain = values[top] - value
+        first = np.lexsort((np.linalg.norm(points, axis=1), -values))[0]
+        gain = values[first] - value
         if gain > 0:
-            best, value = points[top], float(values[top])
+            best, value = points[first], float(values[first])
         width *= 0.9 if gain > 1e-2 * width * value else 0.5
-        points, scale = best[None], width * max(np.linalg.norm(best), 1.0)
+        points, scale = best[None], width * max(float(np.linalg.norm(best)), 1.0)
         # A thin set needs many tries, and membership is cheap beside the function.
         for tries in (count, 8 * count, 64 * count):
             if len(points) <= count // 4:

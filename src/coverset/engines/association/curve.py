@@ -25,6 +25,7 @@ _CONFLICT = (
     "No value in the support fits the data well: the greatest plausibility is {peak:.3g}, so sets "
     "are short or empty. If the support is a real constraint, give constraint='likelihood'."
 )
+_EMPTY = "The set is empty: at this level the data speak against the model at every theta."
 
 
 def simulation_error(statistic: Statistic, random_set: RandomSet, alpha: float) -> float:
@@ -95,25 +96,32 @@ class Inferred(Curve):
             function = self._ordering
         # Ranked by likelihood, a discrete statistic gives a saw whose every tooth can be a piece.
         saw = rule == "likelihood" and bool(statistic.step)
-        tolerance = 0.05 if statistic.draws else 1e-4 if chosen.tabulated or saw else 1e-9
+        tolerance = 1e-4 if chosen.tabulated or rule == "likelihood" else 1e-9
+        if statistic.draws:
+            tolerance = 3 / np.sqrt(statistic.draws)
 
         def rough(values: Array) -> Array:
             marked = steep(values, 0.3 if statistic.draws else 0.05) | turning(values, tolerance)
             return marked | (saw & steep(np.log(np.maximum(values, 1e-4)), 0.05))
 
         nodes, values = refined(function, self._nodes, function(self._nodes), rough)
-        if rule == "condition":
-            if (peak := values.max()) < (100 / statistic.deepest if statistic.draws else 1e-11):
-                raise AccuracyError("The data are too far outside the support to condition on.")
-            function, values = partial(_rescaled, function, peak), values / peak
         return Table(function, nodes, values, self.range, 1e-3 if statistic.draws else 1e-11)
+
+    def _divisor(self, side: Side) -> float:
+        """The chance of no conflict, where the plausibility is conditioned on that; else 1."""
+        if self._rule(side) != "condition":
+            return 1.0
+        peak = float(self._table(side).values.max())
+        if peak < max(1e-9, 30 / (self._statistic.draws or np.inf)):
+            raise AccuracyError("The data are too far outside the support to condition on.")
+        return peak
 
     def _stretched_to(self, table: Table) -> float:
         """The point that an elastic set is stretched to reach, or NaN if none is."""
         if self._constraint != "elastic":
             return np.nan
         if table.values.max() > 0:
-            tops = np.flatnonzero(table.values >= table.values.max() * (1 - 1e-12))
+            tops = np.flatnonzero(table.values >= table.values.max() * (1 - 1e-12)).tolist()
             at_end = {0: self.range[0], len(table.nodes) - 1: self.range[1]}
             return next((at_end[i] for i in tops if i in at_end), float(table.nodes[tops[0]]))
         self._require_monotone("With data this far out, constraint='elastic'")
@@ -139,23 +147,26 @@ class Inferred(Curve):
 
     def plausibility(self, values: Array, side: Side) -> Array:
         table = self._table(side)
-        return np.where(values == self._stretched_to(table), 1.0, table(values))
+        found = np.minimum(table(values) / self._divisor(side), 1.0)
+        return np.where(values == self._stretched_to(table), 1.0, found)
 
     def supremum(self, low: Array, high: Array, side: Side) -> Array:
         table = self._table(side)
         point = self._stretched_to(table)
-        return np.where((low <= point) & (point <= high), 1.0, table.supremum(low, high))
+        found = np.minimum(table.supremum(low, high) / self._divisor(side), 1.0)
+        return np.where((low <= point) & (point <= high), 1.0, found)
 
     def solve(self, alpha: float, side: Side) -> Solution:
-        if alpha < 1e-10:
-            raise AccuracyError("The level is too extreme: keep α above 1e-10.")
+        if (alpha := alpha * self._divisor(side)) < 1e-11:
+            raise AccuracyError("The set reaches too far into a tail: ask for a lower level.")
         table = self._table(side, alpha=alpha)
         pieces = table.above(alpha)
         if not len(pieces):
             pieces = np.full((1, 2), self._stretched_to(table))
         error = simulation_error(self._statistic.resolving(alpha), self._set_for(side), alpha)
         guarantee, method = self._labels(side)
-        return Solution(pieces[None], (), error, method, guarantee)
+        notes = (_EMPTY,) if np.isnan(pieces).all() and not self.notes else ()
+        return Solution(pieces[None], notes, error, method, guarantee)
 
 
 _LOWER, _UPPER = RandomSet.lower(), RandomSet.upper()
@@ -163,10 +174,6 @@ _LOWER, _UPPER = RandomSet.lower(), RandomSet.upper()
 
 def _plausibility(statistic: Statistic, chosen: RandomSet, values: Array) -> Array:
     return checked(statistic, values[:, None], statistic.plausibility(values[:, None], chosen))
-
-
-def _rescaled(function: Callable[[Array], Array], peak: float, values: Array) -> Array:
-    return np.minimum(function(values) / peak, 1.0)
 
 
 def _direction(scores: Array, noise: float) -> int:

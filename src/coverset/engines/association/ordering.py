@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from coverset.engines.association.statistic import Statistic
+from coverset.engines.association.statistic import Association, Statistic
 from coverset.engines.association.survey import checked
 from coverset.errors import AccuracyError, DataError
 from coverset.numerics.arrays import Array
@@ -27,6 +27,10 @@ class LikelihoodOrdering:
             raise DataError(
                 "constraint='likelihood' needs a density, which a simulator does not give. Use "
                 "constraint='condition', or state the model with cdf= or association=."
+            )
+        if statistic.step and isinstance(statistic, Association):
+            raise DataError(
+                "To rank a discrete statistic by likelihood, state the model with cdf=."
             )
         self._statistic, self._nodes, self._direction = statistic, nodes, direction
         t = statistic.t.item()
@@ -87,14 +91,16 @@ class LikelihoodOrdering:
 
     def _maxima(self) -> tuple[Array, Array]:
         """For each value on the grid, the likeliest parameter and the log-density there."""
-        grid, places = self._grid[:, None], np.arange(len(self._nodes))
+        nodes = self._statistic.support.ladder(0, 6).clip(*self._nodes[[0, -1]])
+        nodes = np.union1d(nodes, self._nodes)
+        grid, places = self._grid[:, None], np.arange(len(nodes))
 
         def gap(place: Array) -> Array:
-            low, high = self._span(grid, np.interp(place, places, self._nodes))
+            low, high = self._span(grid, np.interp(place, places, nodes))
             return self._direction * np.column_stack([high[:, 0] - 1e-3, low[:, 1] - 0.999])
 
         middle = np.full((len(grid), 2), places[-1] / 2)
-        ends = np.interp(crossing(gap, middle, 20.0, 1e-9, (0, places[-1])), places, self._nodes)
+        ends = np.interp(crossing(gap, middle, 20.0, 1e-9, (0, places[-1])), places, nodes)
         return _golden(lambda theta: self._log_density(self._grid, theta, self._width), *ends.T)
 
     def _top_between(self, t: Array, cell: Array) -> Array:

@@ -10,6 +10,7 @@ from coverset.numerics.arrays import Array
 from coverset.numerics.roots import bracketed
 
 _MOST_NODES = 50_000
+_TINY = 1e-35
 _QUARTERS = np.array([0.25, 0.5, 0.75])
 
 
@@ -32,23 +33,22 @@ def refined(
 
 def steep(values: Array, step: float) -> Array:
     """The cells across which some column of `values` moves by more than `step`."""
-    return (np.abs(np.diff(values.reshape(len(values), -1), axis=0)) > step).any(axis=1)
+    return np.fmax.reduce(np.abs(np.diff(values.reshape(len(values), -1), axis=0)), axis=1) > step
 
 
 def turning(values: Array, tolerance: float) -> Array:
     """The cells beside a peak or a trough whose height is not yet known within `tolerance`."""
     before, after, middle = values[1:-1] - values[:-2], values[1:-1] - values[2:], values[1:-1]
-    peak = (before >= 0) & (after >= 0) & (middle < 1 - tolerance)
+    peak = (before >= 0) & (after >= 0) & (middle < 1 - 1e-9)
     trough = (before <= 0) & (after <= 0) & (middle > tolerance)
     open_ = (peak | trough) & (np.maximum(np.abs(before), np.abs(after)) > tolerance)
     return np.append(open_, False) | np.insert(open_, 0, False)
 
 
-def pruned(nodes: Array, values: Array) -> Array:
-    """The nodes, less those inside a stretch on which the values do not change."""
-    moves = steep(values, 1e-12)
-    moves = np.concatenate([[True], moves, [True]])
-    return nodes[moves[:-1] | moves[1:]]
+def changing(values: Array) -> Array:
+    """Which nodes are not inside a stretch on which the values stay the same."""
+    moves = np.concatenate([[True], steep(values, 1e-12), [True]])
+    return moves[:-1] | moves[1:]
 
 
 class Table(NamedTuple):
@@ -70,15 +70,15 @@ class Table(NamedTuple):
         gap = self.values - height
         inside = gap > 0
         cells = np.flatnonzero(np.diff(inside))
-        a, b = self.nodes[cells], self.nodes[cells + 1]
-        roots = bracketed(
-            lambda x: self.function(x) - height,
-            a,
-            b,
-            gap[cells],
-            gap[cells + 1],
-            self.precision * np.minimum(b - a, np.maximum(np.abs(a), np.abs(b))),
-        )
+        ends, gaps = (np.array([v[cells], v[cells + 1]]) for v in (self.nodes, gap))
+        # A cell that spans many decades is first halved on a log scale.
+        while len(wide := np.flatnonzero(ends[1] - ends[0] > 10 * np.abs(ends).min(0) + _TINY)):
+            middle = _TINY * np.sinh(np.arcsinh(ends[:, wide] / _TINY).mean(axis=0))
+            found = self.function(middle) - height
+            side = ((found > 0) == (gaps[1, wide] > 0)).astype(int)
+            ends[side, wide], gaps[side, wide] = middle, found
+        (a, b), (f_a, f_b), tolerance = ends, gaps, self.precision * (ends[1] - ends[0])
+        roots = bracketed(lambda x: self.function(x) - height, a, b, f_a, f_b, tolerance)
         first, last = ([self.ends[end]] if inside[end] else [] for end in (0, -1))
         return np.concatenate([first, roots, last]).reshape(-1, 2)
 

@@ -29,6 +29,8 @@ class Statistic(ABC):
     method: str
     #: The number of draws behind each probability; 0 if none.
     draws = 0
+    #: The parameter values a decade at which a search can afford to start.
+    density = 6
 
     def __init__(self, t: Array, step: float, support: Support) -> None:
         self.t, self.step, self.support, self.dim = t, step, support, len(t)
@@ -95,6 +97,7 @@ class Distribution(Statistic):
     """``cdf(t, theta)``. A vector `t` has one value for each component, or one for a pivot."""
 
     method = "distribution function"
+    density = 48
 
     def __init__(self, cdf: Callable[..., Any], t: Array, step: float, support: Support) -> None:
         super().__init__(t, step, support)
@@ -106,8 +109,8 @@ class Distribution(Statistic):
 
     def span_at(self, t: Array, theta: Array) -> tuple[Array, Array]:
         high = self._cdf(t, theta)
-        bad = ((high < -1e-9) | (high > 1 + 1e-9)).any(axis=1)
-        high = np.where(bad[:, None], np.nan, np.clip(high, 0.0, 1.0))
+        bad = ((high < -1e-9) | (high > 1 + 1e-9)).any(axis=1, keepdims=True)
+        high = np.where(bad, np.nan, np.clip(high, 0.0, 1.0))
         if not self.step:
             return high, high
         low = self._cdf(t - self.step, theta)

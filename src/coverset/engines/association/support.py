@@ -12,9 +12,6 @@ from coverset.core.user_function import plain
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 
-#: The distances from 0, or from an end of the support, at which a search starts.
-_STEPS = 10 ** np.concatenate([np.arange(-30.0, -6), np.linspace(-6, 6, 73), np.arange(7.0, 31)])
-
 
 class Theta(np.ndarray[Any, Any]):
     """Several parameters: an array that can also be indexed by name."""
@@ -56,16 +53,22 @@ class Support:
         theta.names = self.names
         return theta
 
-    def ladder(self, index: int) -> Array:
-        """Rising values of one parameter, on every scale, with the finite ends among them."""
+    def ladder(self, index: int, density: int) -> Array:
+        """Rising values of one parameter, on every scale, with the finite ends among them.
+
+        From 1e-6 to 1e6 away from 0, or from an end, there are `density` of them a decade.
+        """
+        steps = 10 ** np.union1d(
+            np.arange(-30.0, 31), np.arange(-6 * density, 6 * density) / density
+        )
         low, high = self.low[index], self.high[index]
-        parts = [-_STEPS, [0.0], _STEPS] if low < 0 < high else []
+        parts: list[Any] = [-steps, [0.0], steps] if low < 0 < high else []
         if np.isfinite(low):
-            parts += [[low], low + _STEPS]
+            parts += [[low], low + steps]
         if np.isfinite(high):
-            parts += [[high], high - _STEPS]
+            parts += [[high], high - steps]
         if np.isfinite(high - low):
-            parts.append(np.linspace(low, high, 129))
+            parts.append(np.linspace(low, high, 20 * density + 1))
         nodes = np.unique(np.concatenate(parts))
         return nodes[(nodes >= low) & (nodes <= high)]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from coverset.engines.association.scan import pruned, refined, steep
+from coverset.engines.association.scan import changing, refined, steep
 from coverset.engines.association.statistic import Statistic
 from coverset.numerics.arrays import Array
 
@@ -21,7 +21,7 @@ def checked(statistic: Statistic, theta: Array, found: Array) -> Array:
     return found
 
 
-def along(statistic: Statistic, point: Array, index: int) -> tuple[Array, Array]:
+def along(statistic: Statistic, point: Array, index: int, density: int = 6) -> tuple[Array, Array]:
     """Nodes along one parameter through `point`, with the normal scores of u, which may be NaN."""
     pilot = statistic.pilot()
 
@@ -30,11 +30,13 @@ def along(statistic: Statistic, point: Array, index: int) -> tuple[Array, Array]
         theta[:, index] = values
         return pilot.scores(theta)
 
-    nodes = statistic.support.ladder(index)
-    if not pilot.draws:
-        return refined(scores, nodes, scores(nodes), lambda z: steep(z, 0.3))
-    nodes, found = _walked(scores, nodes, point[index], _limit(pilot))
-    return refined(scores, nodes, found, lambda z: steep(z, 0.8))
+    nodes = statistic.support.ladder(index, density)
+    if pilot.draws:
+        nodes, found = _walked(scores, nodes, point[index], _limit(pilot))
+        return refined(scores, nodes, found, lambda z: steep(z, 0.8))
+    found = scores(nodes)
+    kept = changing(np.nan_to_num(found, nan=99.0)) | np.isnan(found).any(axis=1)
+    return refined(scores, nodes[kept], found[kept], lambda z: steep(z, 0.3))
 
 
 def _limit(statistic: Statistic) -> float:
@@ -61,7 +63,7 @@ def _walked(
         if not any(going):
             order = sorted(seen)
             return nodes[order], np.array([seen[index] for index in order])
-        for end in np.flatnonzero(going):
+        for end in np.flatnonzero(going).tolist():
             before, ends[end] = seen[ends[end]], ends[end] + 2 * end - 1
             now = seen[ends[end]] = scores(nodes[ends[end], None])[0]
             lost = not (np.abs(now) < limit).all() and not (np.abs(now - before) > 1e-6).any()
@@ -73,7 +75,10 @@ def surveyed(statistic: Statistic) -> tuple[Array, Array]:
     support = statistic.support
     around = support.working(support.start()) + np.array([[0.0], [-1.0], [1.0]])
     statistic.verify(support.values(around), False)
-    nodes, z = along(statistic, support.start(), 0)
+    nodes, z = along(statistic, support.start(), 0, statistic.density)
+    if not (statistic.draws or statistic.step or (np.abs(z) < 6).any()):
+        # Before the data are called impossible, look for a narrow dip between the nodes.
+        nodes, z = along(statistic, support.start(), 0, 1000)
     known = ~np.isnan(z).any(axis=1)
     depth = np.abs(z).max(axis=1)
     near = depth < _limit(statistic.pilot())
@@ -94,5 +99,5 @@ def surveyed(statistic: Statistic) -> tuple[Array, Array]:
     nodes, z = nodes[known], z[known]
     if not statistic.draws:
         return nodes, z
-    kept = np.isin(nodes, pruned(nodes, np.round(z, 1)))
+    kept = changing(np.round(z, 1))
     return nodes[kept], z[kept]

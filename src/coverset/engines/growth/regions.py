@@ -26,6 +26,9 @@ class _Chart(Contour):
         s = np.where(values[:, 0] > 0, values[:, 0], np.nan)
         return np.column_stack([s * self._unit - np.log(values[:, 1]), s])
 
+    def admits(self, points: Array) -> Array:
+        return points[:, 1] > 0
+
     def values(self, points: Array) -> Array:
         a, s = points.T
         return np.column_stack([np.maximum(s, 0.0), np.exp(s * self._unit - a)])

@@ -49,6 +49,10 @@ class LocationScaleContour(Contour):
         s = np.where(log_sigma < np.inf, np.exp(-log_sigma), np.nan)
         return np.array([mu * s, s])[self._free].T
 
+    def admits(self, points: Array) -> Array:
+        # At a small shape, a Weibull's scale overflows while a and s are still moderate.
+        return self.both(points)[1] > 0
+
     def values(self, points: Array) -> Array:
         a, s = self.both(points)
         s = np.maximum(s, 0.0)

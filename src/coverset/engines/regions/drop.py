@@ -76,7 +76,7 @@ class DropLaw:
         knot = np.minimum(np.sqrt(drop) / _STEP, _KNOTS - 1).astype(np.intp)
         share = (drop - _DROPS[knot]) / (_DROPS[knot + 1] - _DROPS[knot])
         found = np.exp(self._log_tail[knot] + share * np.diff(self._log_tail)[knot])
-        return np.where(found > 1e-14, found, 0.0)
+        return np.where(found > 1e-14, np.minimum(found, 1.0), 0.0)
 
     def _along(self, turns: Array, radius: Array) -> tuple[Array, Array]:
         """The drop and the change in log s at each `radius`, shape (rays, V)."""

@@ -1,8 +1,9 @@
 """Level sets of the likelihood: with the exact cut-off, with chi-square's, or as Wald's ellipse."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +23,8 @@ from coverset.numerics.patch import patched
 LogLikelihood: TypeAlias = Callable[[Array, Array], Array]
 
 
-class WeibullForm(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class WeibullForm:
     """``r log s + s * total - r a - exp(-a) Σ weight exp(s y)``, summed once for each s."""
 
     failures: float
@@ -39,7 +41,8 @@ class WeibullForm(NamedTuple):
         return linear - np.exp(s * top - a) * sums[index]
 
 
-class _AnyForm(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _AnyForm:
     law: Law
     rows: Rows
 
@@ -151,6 +154,9 @@ class WaldEllipse(LocationScaleContour):
         mu, log_sigma = self.standardised(values)
         change = np.where(np.isfinite(log_sigma), log_sigma - self._log_sigma, np.nan)
         return np.column_stack([mu, np.expm1(2 * change) / 2 if self._variance else change])
+
+    def admits(self, points: Array) -> Array:
+        return points[:, 1] > (-0.5 if self._variance else -np.inf)
 
     def values(self, points: Array) -> Array:
         mu, change = points.T
