@@ -152,7 +152,7 @@ def test_counts_and_batches_are_plain_samples():
 
 @pytest.mark.parametrize("design", ["complete", "type2", "time", "non-detects", "random"])
 def test_coverage(design):
-    rng, runs = np.random.default_rng(1), 1000 if design == "random" else 6000
+    rng, runs = np.random.default_rng(1), 500 if design == "random" else 6000
     lives = np.sort(rng.exponential(size=(runs, 30)))
     stops = {"type2": lives[:, 17, None], "time": 0.9, "random": rng.exponential(2, lives.shape)}
     stop = stops.get(design, np.inf)

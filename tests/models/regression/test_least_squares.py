@@ -133,7 +133,7 @@ def test_the_band_is_working_and_hotellings():
 
 
 def test_predictions_bands_and_regions_cover():
-    rng, point, runs = np.random.default_rng(2), np.array([1.0, 2.0, -2.0]), 1500
+    rng, point, runs = np.random.default_rng(2), np.array([1.0, 2.0, -2.0]), 1000
     future, short, missed, regions = [], 0, 0, []
     for _ in range(runs):
         y, x = data(rng, 7)

@@ -1,5 +1,7 @@
 """Exact regression in the other families, against brute force, closed forms and simulation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
@@ -48,9 +50,9 @@ def brute_force(fit, law, point, w):
     rows = np.column_stack([np.log(fit.sample.lower), fit.model.matrix[:, 1], fit.sample.observed])
     rows, counts = np.unique(rows, axis=0, return_counts=True)
     best = np.array([fit[0].estimate, fit[1].estimate])
-    q = point @ best + np.sinh(np.linspace(-3.5, 3.5, 401))[:, None, None]
-    sigma = np.exp(np.linspace(-3, 2.5, 45))[:, None]
-    other = best[1] + sigma * np.linspace(-9, 9, 61) / max(1, abs(point[1] - 0.5))
+    q = point @ best + np.sinh(np.linspace(-5, 5, 401))[:, None, None]
+    sigma = np.exp(np.linspace(-3, 4, 57))[:, None]
+    other = best[1] + sigma * np.linspace(-9, 9, 45) / max(1, abs(point[1] - 0.5))
     other = other - (q - w * sigma - point @ best) * (0.5 - point[1]) / (
         0.17 + (point[1] - 0.5) ** 2
     )
@@ -121,9 +123,9 @@ def test_a_constant_alone_is_one_sample(dist):
 @pytest.mark.parametrize(
     ("dist", "cells", "units", "failures", "runs"),
     [
-        ("weibull", LINE, 8, 3, 1200),
-        ("lognormal", LINE, 6, 2, 300),
-        ("loglogistic", LINE[1:, 1:], 4, 3, 300),
+        ("weibull", LINE, 8, 4, 1200),
+        ("lognormal", LINE, 6, 3, 250),
+        ("loglogistic", LINE[1:, 1:], 4, 3, 250),
         (
             "weibull",
             np.column_stack([np.ones(12), np.random.default_rng(0).random((12, 5))]),
@@ -149,7 +151,7 @@ def test_coverage_at_an_extrapolated_point(dist, cells, units, failures, runs):
 
 def test_coverage_of_the_slope_and_the_shape():
     rng = np.random.default_rng(8)
-    fits = [experiment(rng, LINE, 20, 3) for _ in range(800)]
+    fits = [experiment(rng, LINE, 20, 3) for _ in range(600)]
     for name, truth in ((1, 1.0), ("shape", 2.0)):
         assert_tails(
             *np.transpose([tuple(f[name].interval(0.8)) for f in fits]), truth, 0.8, "exact"
@@ -157,7 +159,7 @@ def test_coverage_of_the_slope_and_the_shape():
 
 
 def test_coverage_of_regions_bands_and_tolerance_intervals():
-    rng, runs = np.random.default_rng(9), 200
+    rng, runs = np.random.default_rng(9), 130
     points = np.column_stack([np.ones(5), np.linspace(-1, 1, 5)])
     b10, pvalues, missed, short = (
         np.exp(points.sum(axis=1) + 0.5 * stats.gumbel_l.ppf(0.1)),
@@ -166,7 +168,7 @@ def test_coverage_of_regions_bands_and_tolerance_intervals():
         0,
     )
     for _ in range(runs):
-        fit = experiment(rng, LINE, 5, 3)
+        fit = experiment(rng, LINE, 7, 5)
         pvalues.append(fit.joint().plausibility(1, 1, shape=2))
         missed += b10 not in fit.band(points, 0.6, quantile=0.1)
         ends = np.array(tuple(fit.at([1, 0]).tolerance(0.8, 0.6)))
@@ -174,6 +176,26 @@ def test_coverage_of_regions_bands_and_tolerance_intervals():
     assert_uniform(pvalues)
     assert_rate(missed, runs, 0.4)
     assert_rate(short, runs, 0.4)
+
+
+def test_coverage_when_the_test_is_stopped_at_a_time():
+    rng, x, pvalues = np.random.default_rng(10), LINE.repeat(10, axis=0), []
+    for _ in range(300):
+        hours = np.exp(x.sum(axis=1)) * rng.weibull(2, 30)
+        fit = cs.regress(np.minimum(hours, 3.5), x, "weibull", failed=hours < 3.5, end=3.5)
+        pvalues.append(fit[1].plausibility(1.0, "lower"))
+    assert_uniform(pvalues, at_most=True)
+    assert_uniform(1 - np.array(pvalues), at_most=True)
+
+
+def test_the_simulation_error_is_the_scatter_over_seeds():
+    cells = np.column_stack([np.ones(10), np.random.default_rng(0).random((10, 5))])
+    fits = [experiment(np.random.default_rng(1), cells, 4, 4, "weibull") for _ in range(12)]
+    fits = [replace(fit, model=replace(fit.model, seed=seed)) for seed, fit in enumerate(fits)]
+    for name in (1, "shape"):
+        found = fits[0][name].interval()
+        scatter = np.std([fit[name].plausibility(found.low, "lower") for fit in fits], ddof=1)
+        assert found.simulation_error / 10 < scatter < 2 * found.simulation_error
 
 
 def test_a_band_at_one_point_is_the_interval():

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from coverset.engines.conditional.law import GridLaw, Pivots, Terms
+from coverset.core.checks import Side
+from coverset.core.curve import ENDS, Solution
+from coverset.engines.conditional.law import GridLaw, Pivots, Resolution, Terms
 from coverset.engines.conditional.ridge import Ridge
+from coverset.engines.conditional.scale import LogScale
 from coverset.engines.conditional.tabulated import Stretch, TabulatedPivots
 from coverset.numerics import chebyshev
 from coverset.numerics.arrays import Array, Numbers
@@ -93,3 +96,13 @@ class MarginalLaw(GridLaw):
         log_weight = log_marginal + self._ridge.df * log_s + log_step
         error = max(table.simulation_error for table in tables)
         return MarginalPivots.of(s, log_weight, stretch, stretch.nodes(count)[0], weights, error)
+
+
+class MarginalScale(LogScale):
+    """log σ, with the simulation error of the table that it is read from."""
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        pivots = self._law.pivots(np.zeros(1, dtype=int), Resolution())
+        assert isinstance(pivots, MarginalPivots)
+        error = probability_error(np.array(alpha / len(ENDS[side])), pivots.log_error)
+        return super().solve(alpha, side)._replace(simulation_error=error)

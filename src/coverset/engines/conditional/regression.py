@@ -12,7 +12,7 @@ from coverset.core.curve import Certain, Curve, Gathered, Solution
 from coverset.engines.conditional.draws import Draws, draws
 from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.conditional.law import GridLaw
-from coverset.engines.conditional.marginal import Marginal, MarginalLaw
+from coverset.engines.conditional.marginal import Marginal, MarginalLaw, MarginalScale
 from coverset.engines.conditional.nuisance import marginal
 from coverset.engines.conditional.ridge import Likelihood, Ridge
 from coverset.engines.conditional.scale import LogScale, ScaleMultiple, known_location_tolerance
@@ -72,7 +72,8 @@ class RegressionEngine(ConditionalEngine):
         return MarginalLaw(self.ridge, c, self.marginal)
 
     def scale(self) -> Curve:
-        return LogScale(self.along(np.eye(1, self.problem.p)), self._scale_estimate)
+        law = self.along(np.eye(1, self.problem.p))
+        return (MarginalScale if self._line is None else LogScale)(law, self._scale_estimate)
 
     def linear(self, c: Array, w: Array) -> Curve:
         return self._apart_from_zeros(self.free_linear, c, w, 1)

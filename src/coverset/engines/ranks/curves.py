@@ -65,7 +65,9 @@ class OrderStatistics:
     def failing(self) -> Ladder:
         """The lower ladder for survival, in which a unit suspended at t has survived t."""
         sample = self.sample
-        if sample.complete or not isinstance(self.ladders[0], Ranked):
+        if isinstance(self.ladders[0], BetaProduct):
+            return BetaProduct(self.ladders[0].samples, False, survived=True)
+        if sample.complete:
             return self.ladders[0]
         least = np.where(sample.observed, sample.lower, np.nextafter(sample.lower, np.inf))
         return Ranked(*np.atleast_2d(least, sample.count))

@@ -99,8 +99,9 @@ class BetaProduct(Ladder):
     A beta law with the same two moments stands for the product.
     """
 
-    def __init__(self, samples: list[RiskSets], negated: bool) -> None:
-        self._samples, self._negated = samples, negated
+    def __init__(self, samples: list[RiskSets], negated: bool, survived: bool = False) -> None:
+        """With `survived`, a unit suspended at t counts as having outlived t."""
+        self.samples, self._negated, self._survived = samples, negated, survived
         self._moments = []
         for _, n, d in samples:
             # The logs of the mean, and of the second moment over the squared mean.
@@ -108,14 +109,13 @@ class BetaProduct(Ladder):
             self._moments.append(np.pad(np.cumsum(terms, axis=1), ((0, 0), (1, 0))))
 
     def _law(self, sample: int, values: Array, strictly: bool) -> tuple[Array, Array]:
-        times, at_risk, failures = self._samples[sample]
+        times, at_risk, failures = self.samples[sample]
         t = -values if self._negated else values
         counted = strictly == self._negated
         passed = np.searchsorted(times, t, "right" if counted else "left")
         log_mean, log_ratio = self._moments[sample][:, passed]
         running = np.append(at_risk, 0.0)[passed]
-        if counted:
-            # A unit suspended at t itself has survived it, though not a moment more.
+        if self._survived:
             running = np.where(times[passed - 1] == t, (at_risk - failures)[passed - 1], running)
         with np.errstate(all="ignore"):
             if not self._negated:
@@ -131,10 +131,10 @@ class BetaProduct(Ladder):
         return np.array(a), np.array(b)
 
     def bound(self, target: Target, alpha: Fraction) -> Array:
-        return np.array([self._bound(i, target, float(alpha)) for i in range(len(self._samples))])
+        return np.array([self._bound(i, target, float(alpha)) for i in range(len(self.samples))])
 
     def _bound(self, sample: int, target: Target, alpha: float) -> float:
-        times = self._samples[sample].times
+        times = self.samples[sample].times
         rungs = -times[::-1] if self._negated else times
 
         def plausible(index: int) -> bool:

@@ -155,7 +155,7 @@ def _columns(formula: str, side: Any, frame: Any) -> dict[str, Array]:
             names.append(factor.expr)
         elif factor.eval_method.value == "python":
             with _translated(formula):
-                variables = sorted(get_required_variables(factor.expr, _NAMES))
+                variables = sorted(get_required_variables(factor.expr, {"Q": _NAMES["Q"]}))
             for variable in variables:
                 name = str(variable if variable in present else variable.root)
                 called = "callable" in variable.roles and name == variable
