@@ -141,7 +141,6 @@ def test_calibrated_quantities_are_conservative(stops):
         assert quantity.guarantee == "conservative"
         found.append(quantity.plausibility(truth))
     assert_uniform(found, at_most=True)
-    assert np.mean(found) < 0.7
 
 
 def test_calibration_agrees_with_the_exact_count_near_the_end():

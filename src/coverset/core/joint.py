@@ -264,8 +264,9 @@ def _greatest(contour: Contour, holds: Callable[[Array], Array], truth: bool) ->
     with np.errstate(all="ignore"):
         # An assertion on a far power of ten can be a sliver on the working scale.
         size, powers = len(contour.center), 10.0 ** np.arange(-20, 21)[:, None, None]
-        far = contour.values(contour.center[None]) * np.where(np.eye(size), powers, 1.0)
-        away = contour.working(far.reshape(-1, size)) - contour.center
+        factors = np.where(np.eye(size), powers, 1.0).reshape(-1, size)
+        far = contour.working(contour.values(contour.center[None]) * factors)
+        away = np.vstack([far, contour.center * factors]) - contour.center
         return supremum(
             lambda z: contour.plausibility(contour.center + z @ contour.axes.T),
             member,

@@ -30,6 +30,6 @@ def beta_quantile(a: Array, b: Array, tail: float, upper: bool) -> Array:
             step = gap / density
             x[rough] = at - step / (1 - 0.5 * step * (p / at - q / (1 - at)))
             # The error after a step is near the cube of the one before it.
-            rough = rough[~(np.abs(gap) < 1e-4 * min(tail, 1 - tail))]
+            rough = rough[~(np.abs(gap) < 2e-3 * min(tail, 1 - tail))]
     x[rough] = inverse(a[rough], b[rough], tail)
     return x

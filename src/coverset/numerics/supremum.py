@@ -9,10 +9,10 @@ _RADII = np.concatenate([np.linspace(0.02, 8, 240), np.geomspace(8.3, 1e12, 80)]
 
 
 def supremum(function: Map, member: Map, hints: Array, tolerance: float, falls: bool) -> float:
-    """The supremum of a `function` up to 1, which peaks near 0 with a width near 1.
+    """The supremum of a `function` that is at most 1, and peaks near 0 with a width near 1.
 
-    The rows of `hints` are tried too, and the answer is 0 if no member is found. `falls` says that it falls
-    along every ray from the origin, so that the first member on a ray is the best on it.
+    The rows of `hints` are tried too, and the answer is 0 if no member is found. `falls` says that
+    the function falls along every ray from the origin, so that a ray's first member is its best.
     """
     size = hints.shape[1]
     rng, origin = np.random.default_rng(0), np.zeros((1, size))
