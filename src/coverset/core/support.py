@@ -117,6 +117,7 @@ class Unbounded:
                 points = np.concatenate([edge, edge - step, edge - 2 * step])
                 last, before, first = self._within(points).reshape(3, -1)
                 slope, bend = last - before, last - 2 * before + first
-                slope = np.where((slope < -1e-4) & (bend < 1e-6 + 0.01 * slope**2), slope, 0.0)
+                straight = (slope < -1e-4) & (bend < 1e-6 + 0.01 * slope**2)
+                slope = np.where(straight | (slope < -0.1), slope, 0.0)
                 result[far] += slope[back] * np.abs(excess)
         return result

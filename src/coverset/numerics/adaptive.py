@@ -57,11 +57,19 @@ class Panels(NamedTuple):
     """The error of interpolating them; 1 if they cannot be interpolated."""
     mass: Array
     """The log of the integral over the panel."""
-    bound: Array
-    """The log of what the integral could be at most."""
+    top: Array
+    """The greatest of the values."""
+    drop: Array
+    """How far they fall beside it. It is negative if the greatest is at an end of the panel."""
 
     def take(self, index: Array) -> "Panels":
         return Panels(*(column[index] for column in self))
+
+    def tops(self, rows: int) -> Array:
+        """The greatest value of each function."""
+        top = np.full(rows, -np.inf)
+        np.maximum.at(top, self.row, self.top)
+        return top
 
     def totals(self, rows: int) -> Array:
         """The log of the integral of each function."""
@@ -90,10 +98,14 @@ def _measured(row: Array, low: Array, high: Array, given: Array) -> Panels:
     log_width = np.log(high - low)
     # Where the values are wild, the narrowest cell stands in: it is safe to underrate a total.
     mass = top + log_width + np.where(smooth, summit + np.log(mean), -5.0)
-    # A concave function can rise between two nodes by as much as it falls beside them.
-    beside = np.minimum(level[each, peak - 1], level[each, (peak + 1) % COUNT])
-    hidden = np.where((peak > 0) & (peak < COUNT - 1) & (beside > -1e200), -beside, 0.0)
-    return Panels(row, low, high, given, error, mass, top + log_width + hidden)
+    left, right = (
+        level[each, np.abs(peak - 1)],
+        level[each, np.minimum(peak + 1, 2 * COUNT - 3 - peak)],
+    )
+    drop = -np.minimum(left * (left > -1e200), right * (right > -1e200))
+    return Panels(
+        row, low, high, given, error, mass, top, np.where(peak % (COUNT - 1), drop, -drop)
+    )
 
 
 def integrate(
@@ -126,14 +138,18 @@ def integrate(
                 kept.append(_measured(row, low, high, log_f(row, x)))
             panels = kept[0] if len(kept) == 1 else _joined(kept)
             total = np.maximum(panels.totals(rows), negligible)
-            weight = np.exp(power * np.minimum(panels.bound - total[panels.row], 0.0))
-            width = panels.high - panels.low
+            top, width = panels.tops(rows), panels.high - panels.low
+            # About its summit, a concave function can rise unseen by as much as it falls.
+            summit = panels.top >= (top - 1e-6 * np.abs(top))[panels.row]
+            hidden = np.fmax(np.where(summit, np.abs(panels.drop), panels.drop), 0.0)
+            bound = panels.top + np.log(width) + hidden
+            weight = np.exp(power * np.minimum(bound - total[panels.row], 0.0))
             weight *= width > 1e-14 * np.maximum(np.abs(panels.low), 1e-6 * scale[panels.row])
             rough = panels.error * weight > tolerance
             steep = ~rough & (weight > 0.01 * tolerance) & (panels.error < 1)
             steep &= np.ptp(panels.values, axis=1) > _SPAN
             least = total + np.log(tolerance) / power
-            beyond = _extension(panels, outer, center, scale, least, pointwise)
+            beyond = _extension(panels, top, outer, center, scale, least, pointwise)
             busy = np.zeros(rows, dtype=bool)
             busy[panels.row[rough | steep]] = busy[beyond[0]] = True
             if not busy.any():
@@ -158,7 +174,7 @@ def integrate(
 
 
 def _extension(
-    panels: Panels, outer: Array, center: Array, scale: Array, least: Array, wary: bool
+    panels: Panels, top: Array, outer: Array, center: Array, scale: Array, least: Array, wary: bool
 ) -> tuple[Array, ...]:
     """New panels past the ends at which a function has not died away. `outer` is moved out.
 
@@ -172,8 +188,6 @@ def _extension(
     far = np.abs(reach) / scale[row]
     alive = value + np.log(np.abs(reach)) > least[row] - 2
     # A function that is still rising, or has not been met yet, may have its mass further out.
-    top = np.full(len(outer), -np.inf)
-    np.fmax.at(top, panels.row, np.fmax.reduce(panels.values, axis=1))
     rising = (value > inner + 1e-9 * np.abs(value)) & (value == top[row])
     alive |= (rising & (far < 1e30)) | ((top[row] == -np.inf) & (far < 30))
     step = (panels.high - panels.low)[at] * _SHARES[1] / np.abs(reach)
@@ -216,8 +230,7 @@ def _refuse_undefined(panels: Panels, rows: int, negligible: Numbers) -> None:
         return
     panels = panels.take(np.lexsort((panels.low, panels.row)))
     values, row = panels.values.ravel(), panels.row.repeat(COUNT)
-    top = np.full(rows, -np.inf)
-    np.fmax.at(top, row, values)
+    top = panels.tops(rows)
     high = (values > top[row] - 3) & (panels.totals(rows) > negligible + 10)[row]
     undefined = np.isnan(values)
     if ((undefined[1:] & high[:-1] | undefined[:-1] & high[1:]) & (row[1:] == row[:-1])).any():

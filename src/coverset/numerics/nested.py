@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coverset.numerics.adaptive import Panels, integrate
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.interpolant import Interpolant
-from coverset.numerics.adaptive import Panels, integrate
 from coverset.numerics.peaks import LogDensity, Peak
 from coverset.numerics.roots import bracketed
 
@@ -19,7 +19,7 @@ EDGES = np.array([-13.0, 13.0])
 #: An inner integral this far below the greatest, in the log, need not be accurate in itself.
 DEPTH = 16.0
 #: The arguments of a dense `rule`, by dimension. Nodes on the last axis cost no further calls.
-_CLOUDS = {1: ((400,), 1e-13), 2: ((16, 48), 1e-11), 3: ((3, 3, 8), 1e-9)}
+_CLOUDS = {1: ((400,), 1e-13), 2: ((24, 96), 1e-11), 3: ((3, 3, 8), 1e-9)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,9 @@ class Nested:
             return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - 3)
         if not axis:
             return integrate(log_f, edges, self.tolerance, pointwise=True)
-        return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - DEPTH / (self.size - 1) ** 2)
+        return integrate(
+            log_f, edges, self.tolerance * 0.1**axis, usual - DEPTH / (self.size - 1) ** 2
+        )
 
     def totals(self, fixed: Array, inside: Inside | None = None) -> Array:
         """The log of the integral over the coordinates that follow each row of `fixed`."""
@@ -81,17 +83,19 @@ class Nested:
                 result[part] = self.along(rows, inside).totals(len(rows))
         return result
 
-    def _start(self, fixed: Array) -> tuple[Array, float]:
+    def _start(self, fixed: Array) -> tuple[Array, Array]:
         """First edges from each peak's conditional law, and the log of a usual integral."""
         axis = fixed.shape[1]
-        edges, usual = [], -np.inf
+        edges, usual = [], np.full(len(fixed), -np.inf)
         steps = np.linspace(-7, 7, 15) if self.size == 1 else EDGES
         for center, frame, height in self.peaks:
             root = np.linalg.qr(frame.T, mode="r").T
             scores = np.linalg.solve(root[:axis, :axis], (fixed - center[:axis]).T).T
             middle = center[axis] + np.clip(scores, -30, 30) @ root[axis, :axis]
             edges.append(middle[:, None] + abs(root[axis, axis]) * steps)
-            usual = max(usual, height + np.log(2.5 * np.abs(root.diagonal()[axis:])).sum())
+            mass = height + np.log(2.5 * np.abs(root.diagonal()[axis:])).sum()
+            # Far out in a heavy tail, a low density stands for a long stretch.
+            usual = np.maximum(usual, mass - np.log1p(np.abs(scores) / 8).sum(axis=1))
         if axis == 1 and self.breaks is not None:
             breaks = self.breaks(fixed[:, 0])
             edges.append(np.where(np.isnan(breaks), edges[0][:, :1], breaks))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coverset.numerics.arrays import Array
 from coverset.numerics.adaptive import DivergentError
+from coverset.numerics.arrays import Array
 
 #: From points of shape (n, d): the log-density, shape (n,).
 LogDensity = Callable[[Array], Array]
@@ -230,5 +230,5 @@ def _refuse_flat(log_f: LogDensity, peak: Peak) -> None:
     distances = np.array([1e6, 1e8, 1e10])
     rays = np.concatenate([steps, -steps])[:, None] * distances[:, None]
     mass = log_f((peak.center + rays).reshape(-1, size)).reshape(-1, 3) + np.log(distances)
-    if ((np.diff(mass) > -1e-4).all(axis=1) & (mass[:, 0] > -1e12)).any():
+    if ((np.diff(mass) > -1e-4).all(axis=1) & (mass[:, 0] > peak.height - 1e5)).any():
         raise DivergentError

@@ -35,7 +35,7 @@ def location_scale_model(
     """The posterior of one sample. `exact` gives the conditional engine, if the data have one."""
     priors = coefficients if scale is None else [scale, *coefficients]
     with proper():
-        _refuse_improper(problem, scale, coefficients)
+        _refuse_improper(problem, scale, coefficients, basis)
         rows = _condensed(problem, scale)
         if all(prior.law is None for prior in priors) and (engine := exact()):
             shortcut: Borrowed | None = Borrowed(engine, "the conditional law of the pivots")
@@ -50,10 +50,14 @@ def location_scale_model(
 def gamma_model(problem: Problem, shape: Prior, coefficients: list[Prior]) -> LifeModel:
     """The posterior of one gamma sample. `shape` is the prior of minus the log of the shape."""
     with proper():
-        if not problem.rows.blocks or (shape.law is None and _located(problem) <= sum(p.law is None for p in coefficients)):
+        if not problem.rows.blocks or (
+            shape.law is None and _located(problem) <= sum(p.law is None for p in coefficients)
+        ):
             raise DivergentError
     start = partial(_gamma_start, problem)
-    return _checked(problem, GammaNoise(problem.rows), shape, coefficients, np.eye(problem.p), start, None)
+    return _checked(
+        problem, GammaNoise(problem.rows), shape, coefficients, np.eye(problem.p), start, None
+    )
 
 
 def _checked(
@@ -79,7 +83,9 @@ def _located(problem: Problem) -> float:
     return float(sum(block.weight.sum() for block in (rows.observed, rows.bracketed) if block))
 
 
-def _refuse_improper(problem: Problem, scale: Prior | None, coefficients: list[Prior]) -> None:
+def _refuse_improper(
+    problem: Problem, scale: Prior | None, coefficients: list[Prior], basis: Array
+) -> None:
     """Refuse a likelihood that does not vanish as σ goes to 0 or ∞, if σ has no prior to help."""
     flat = sum(prior.law is None for prior in coefficients)
     if not problem.rows.blocks:
@@ -93,6 +99,13 @@ def _refuse_improper(problem: Problem, scale: Prior | None, coefficients: list[P
             found = maximum(problem)
             if found.value[0] == np.inf or not (problem.rows.observed or found.attained[0]):
                 raise DivergentError
+    if flat and problem.p > 1 and not problem.design.pivotal:
+        # A group with no failure, say, leaves the likelihood level in some direction.
+        free = np.linalg.inv(basis).T[[prior.law is None for prior in coefficients]]
+        found = maximum(problem)
+        information = free @ found.information[0, : problem.p, : problem.p] @ free.T
+        if found.value[0] < np.inf and np.linalg.eigvalsh(information)[0] < 1e-9:
+            raise DivergentError
 
 
 def _start(problem: Problem) -> tuple[Array, float]:
@@ -105,14 +118,22 @@ def _start(problem: Problem) -> tuple[Array, float]:
 def _gamma_start(problem: Problem) -> tuple[Array, float]:
     y, weight = (np.concatenate([block[i][0] for block in problem.rows.blocks]) for i in (0, 1))
     mean = np.average(y, weights=weight)
-    u = float(np.log(np.clip(np.average((y - mean) ** 2, weights=weight), 1e-12, 1.0) if np.ptp(y) else 1.0))
+    u = float(
+        np.log(
+            np.clip(np.average((y - mean) ** 2, weights=weight), 1e-12, 1.0) if np.ptp(y) else 1.0
+        )
+    )
     return np.full(problem.p, mean + u), u
 
 
 def _condensed(problem: Problem, scale: Prior | None) -> Rows:
     """The rows, with many observed or suspended values as a few weighted ones."""
     rows = problem.rows
-    if not problem.one_cell or rows.failures[0] < _MANY or max(len(b.x) for b in rows.blocks) < _MANY:
+    if (
+        not problem.one_cell
+        or rows.failures[0] < _MANY
+        or max(len(b.x) for b in rows.blocks) < _MANY
+    ):
         return rows
     law, u = problem.family.law, _start(problem)[1]
     if scale is not None:

@@ -7,8 +7,11 @@ from typing import NoReturn
 import numpy as np
 
 from coverset.core.laws import Normal, SmallestExtreme
+from coverset.core.support import Support
+from coverset.core.transform import Transform
 from coverset.engines.bayes.borrowed import Borrowed
 from coverset.engines.bayes.images import Image
+from coverset.engines.bayes.joint_law import CONFLICT
 from coverset.engines.bayes.priors import Prior
 from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.conditional.law import ConditionalLaw, Pivots, Resolution
@@ -17,8 +20,6 @@ from coverset.engines.conditional.weibull_law import WeibullLaw
 from coverset.engines.density_sets.univariate import Tabulated, Univariate
 from coverset.engines.problem import Problem
 from coverset.engines.rows import Rows
-from coverset.core.support import Support
-from coverset.core.transform import Transform
 from coverset.errors import AccuracyError
 from coverset.numerics.adaptive import integrate
 from coverset.numerics.arrays import Array
@@ -26,9 +27,12 @@ from coverset.numerics.grids import locate, roughness, trapezoid
 from coverset.numerics.interpolant import Interpolant
 
 CONJUGATE = "conjugate prior"
+_WIDE = np.linspace(-4.0, 6.0, 41)
 
 
-def borrowed(problem: Problem, rows: Rows, scale: Prior | None, coefficients: list[Prior], basis: Array) -> Borrowed | None:
+def borrowed(
+    problem: Problem, rows: Rows, scale: Prior | None, coefficients: list[Prior], basis: Array
+) -> Borrowed | None:
     """An engine for these priors, if there is one. The `coefficients` are those of ``basis @ β``."""
     law, laws = problem.family.law, [prior.law for prior in coefficients]
     if rows.below or rows.bracketed or not coefficients:
@@ -40,7 +44,11 @@ def borrowed(problem: Problem, rows: Rows, scale: Prior | None, coefficients: li
         return None
     if scale is None and laws[0] and laws[0].family == "invgamma" and problem.spread.item() == 1:
         (shape,), loc, size = laws[0].settings
-        if loc == 0 and problem.family.natural and coefficients[0].transform.link is problem.family.link:
+        if (
+            loc == 0
+            and problem.family.natural
+            and coefficients[0].transform.link is problem.family.link
+        ):
             # The prior counts as `shape` more failures in `size` more time.
             failures, total, y, weight = _sums(rows)
             y = np.append(y, np.log(size) - problem.offset.item())[None]
@@ -100,9 +108,16 @@ class _ShapeLaw(WeibullLaw):
         super().__init__(*_sums(rows), True)
         self._prior, self.link = prior, Support(-prior.support.high, -prior.support.low)
         self.bounded = np.isfinite(self.link.reach[0])
-        self.count, self.inner_count = 160 if self.bounded else 80, 64
+        self.count, self.inner_count = 128, 64
         reach = np.full((1, 1), 38.0 if self.bounded else 8.0)
         self.span = locate(self.log_density, -reach, reach)
+        likely = self.marginal.at(np.append(_WIDE, self.link.forward(np.concatenate(self.span))))[2]
+        if self.bounded and np.nanmax(likely) > likely[-2:].max() + CONFLICT:
+            inside = (self.link.low < _WIDE) & (self.link.high > _WIDE)
+            if not inside[np.nanargmax(likely[:-2])]:
+                raise AccuracyError(
+                    "The data lie far outside the prior, which needs a closer look."
+                )
         # A corner in the prior spoils the trapezoid rule.
         first = (self.pivots(np.zeros(1, dtype=int), Resolution(level)) for level in range(2))
         if not any(roughness(pivots.weight).item() < 1e-7 for pivots in first):
@@ -123,6 +138,9 @@ class _ShapeLaw(WeibullLaw):
             point = np.clip(self.link.inverse(focus[:, :1]), *self.span)
             width = np.minimum(focus[:, 1:] * np.exp(-self.link.log_slope(point)), 10.0)
             focus = np.concatenate([point, width], axis=1)
+        elif self.bounded:
+            # Toward a bound the density only decays, so the nodes can thin out.
+            focus = np.array([[0.0, 2.0]])
         t, log_step = trapezoid(*self.span, self.cost(resolution)[0], focus)
         log_s = self.link.forward(t)
         log_step = log_step + self.link.log_slope(t) + self._log_prior(log_s)
@@ -138,5 +156,12 @@ class _ShapePrior(Borrowed):
         law = self._law
         assert law.span is not None
         edges = np.linspace(law.span[0][0], law.span[1][0], 9).T
-        table = Interpolant(integrate(lambda _, t: law.log_density(t.ravel()).reshape(t.shape), edges, 1e-9, pointwise=True))
+        table = Interpolant(
+            integrate(
+                lambda _, t: law.log_density(t.ravel()).reshape(t.shape),
+                edges,
+                1e-9,
+                pointwise=True,
+            )
+        )
         return Image(Image(Tabulated(table), law.link), Transform(stretch=-1.0))

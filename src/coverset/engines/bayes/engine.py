@@ -35,7 +35,8 @@ class PosteriorEngine(Engine):
 
     def _curve(self, laws: Iterator[Univariate], borrowed: bool = True) -> Curve:
         with proper():
-            return PosteriorCurve(list(laws), self._method(borrowed))
+            notes = {note for m in self.models if not m.borrowed for note in m.joint.notes}
+            return PosteriorCurve(list(laws), self._method(borrowed), tuple(notes))
 
     def scale(self) -> Curve:
         return self._curve(model.scale() for model in self.models)

@@ -23,7 +23,9 @@ class GrowthModel:
     That is `unit`, the y of the time 1, if λ has a prior. Otherwise it is 0, which unties the two.
     """
 
-    def __init__(self, process: Process, unit: float, shape: Distribution | None, rate: Distribution | None) -> None:
+    def __init__(
+        self, process: Process, unit: float, shape: Distribution | None, rate: Distribution | None
+    ) -> None:
         self.process, self.unit, self.reference = process, unit, 0.0 if rate is None else unit
         # The invariant prior is 1/(λ shape²), which is 1/shape in θ.
         self._power, count = float(shape is None), process.failures
@@ -62,7 +64,9 @@ class GrowthModel:
         power = np.exp(theta[:, 0]) * gain[..., None]
         return np.exp(self.log_count(ends[:, None], theta) + power + np.log(-np.expm1(-power)))
 
-    def _arrival(self, ends: Array, systems: Array, order: int, log_wait: Array, theta: Array) -> tuple[Array, Array]:
+    def _arrival(
+        self, ends: Array, systems: Array, order: int, log_wait: Array, theta: Array
+    ) -> tuple[Array, Array]:
         wait = np.exp(np.minimum(log_wait, 600.0))
         gain = wait - (ends - ends[0])
         mean = systems @ self._expected(ends, np.maximum(gain, 0.0), theta)
@@ -78,7 +82,9 @@ class GrowthModel:
             share = np.log(order / systems[0]) - self.log_count(ends[0], theta)
             return np.log(np.logaddexp(0.0, share)) - theta[:, 0]
 
-        return Predictive(self.joint, partial(self._arrival, ends, systems, order), typical, len(ends))
+        return Predictive(
+            self.joint, partial(self._arrival, ends, systems, order), typical, len(ends)
+        )
 
     def failures_by(self, horizon: Array) -> Univariate:
         """The law of the failures of all systems, each from its end to its `horizon`."""
@@ -87,4 +93,6 @@ class GrowthModel:
         def mean(theta: Array) -> Array:
             return self._expected(self.process.ends, gain, theta).sum(axis=0)
 
-        return counted(self.joint, lambda z, theta: (z - 1) * mean(theta), mean, np.inf if gain.any() else 0)
+        return counted(
+            self.joint, lambda z, theta: (z - 1) * mean(theta), mean, np.inf if gain.any() else 0
+        )

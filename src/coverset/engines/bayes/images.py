@@ -27,7 +27,9 @@ class Monotone(Protocol):
 class Numeric:
     """A smooth monotone `function`, known by its values alone between `low` and `high`."""
 
-    def __init__(self, function: Callable[[Array], Array], low: float, high: float, step: float) -> None:
+    def __init__(
+        self, function: Callable[[Array], Array], low: float, high: float, step: float
+    ) -> None:
         """`step` is a distance over which the function is nearly straight."""
         self._function, self._span, self._step = function, (low, high), step
         self._ends = function(np.array([low, high]))
@@ -36,12 +38,16 @@ class Numeric:
     def forward(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
             values = self._function(x)
-        return np.where(np.isnan(values), np.where((x > 0) == self.increasing, np.inf, -np.inf), values)
+        return np.where(
+            np.isnan(values), np.where((x > 0) == self.increasing, np.inf, -np.inf), values
+        )
 
     def inverse(self, value: Array) -> Array:
         sign, start = 1 if self.increasing else -1, np.full(value.shape, np.mean(self._span))
         step = self._step
-        return crossing(lambda x: sign * (self.forward(x) - value), start, step, 1e-13 * step, self._span)
+        return crossing(
+            lambda x: sign * (self.forward(x) - value), start, step, 1e-13 * step, self._span
+        )
 
     def log_slope(self, x: Array) -> Array:
         step = 2e-3 * self._step

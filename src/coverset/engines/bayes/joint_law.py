@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from coverset.core.support import Unbounded
+from coverset.core.support import Support, Unbounded
 from coverset.engines.bayes.images import Image, Numeric, PartlyInfinite
 from coverset.engines.bayes.priors import Prior
 from coverset.engines.bayes.unknowns import EXCLUDED
@@ -15,12 +15,17 @@ from coverset.engines.conditional.draws import require_resolved
 from coverset.engines.density_sets.closed import Gaussian
 from coverset.engines.density_sets.univariate import Discrete, Highest, LogSlope, Univariate
 from coverset.errors import DataError
+from coverset.numerics.adaptive import DivergentError
 from coverset.numerics.arrays import Array, blocks
-from coverset.numerics.peaks import LogDensity
+from coverset.numerics.peaks import LogDensity, Peak, peaks_near, peaks_of
 
 #: From rows of θ: a value for each.
 Function = Callable[[Array], Array]
 _SHARES = np.array([0.5, 0.02, 0.1, 0.3, 0.7, 0.9, 0.98])
+#: Falls of the log-likelihood from its maximum: one that is worth a note, and one to nothing.
+CONFLICT, UNDERFLOW = 20.0, 700.0
+_CONFLICT = "The prior and the data disagree sharply: the posterior lies where the data do not."
+_LINE = Support()
 _KNOTS = np.linspace(-3.9, 3.9, 27)
 
 
@@ -34,19 +39,25 @@ class Target(NamedTuple):
     """From values and rows of θ: that coordinate, and the log of its slope in the value."""
     finite: float = 1.0
     """The probability that the value is finite."""
+    steep: bool = False
+    """Whether the value can move far faster with the other coordinate than with the last."""
 
 
 class JointLaw(ABC):
     """A likelihood times independent priors. `start` is a point that the data favour."""
 
     method: str
+    notes: tuple[str, ...] = ()
     simulation_error = 0.0
 
     def __init__(self, log_likelihood: LogDensity, priors: Sequence[Prior], start: Array) -> None:
         self._log_likelihood, self.priors, self.size = log_likelihood, priors, len(priors)
+        self._start = start
         #: The density on the whole line in each coordinate.
         self.density = Unbounded(self.log_density, [prior.support for prior in priors])
-        inner = np.array([[p.support.inverse(x[None])[0] for p, x in zip(priors, start, strict=True)]])
+        inner = np.array(
+            [[p.support.inverse(x[None])[0] for p, x in zip(priors, start, strict=True)]]
+        )
         typical = np.column_stack([p.support.inverse(p.typical(_SHARES)) for p in priors])
         inner = np.where(np.isfinite(inner), inner, 0.0)
         self._starts = np.concatenate([inner, np.where(np.isfinite(typical), typical, inner)])
@@ -62,9 +73,32 @@ class JointLaw(ABC):
             result[possible[part]] += self._log_likelihood(theta[possible[part]])
         return np.fmax(result, -np.inf)
 
+    def _find_peaks(self, wide: bool) -> list[Peak]:
+        """The peaks of `density`. With `wide` the search is thorough, as the likelihood may have several."""
+        try:
+            peaks = [] if wide else peaks_near(self.density, self._starts)
+            if not peaks and self.size <= 2:
+                peaks = peaks_of(self.density, self._starts)
+        except DivergentError:
+            if any(prior.law is None for prior in self.priors):
+                raise
+            peaks = []
+        if not peaks:
+            raise self._excluded()
+        both = np.array([self._start, self.density.values(peaks[0].center[None])[0]])
+        best, reached = self._log_likelihood(both)
+        outside = self.log_density(both[:1])[0] == -np.inf
+        if best - reached > (UNDERFLOW if outside else 1e9):
+            raise self._excluded()
+        if best - reached > CONFLICT + self.size:
+            self.notes = (_CONFLICT,)
+        return peaks
+
     def _excluded(self) -> DataError:
         laws = ", ".join(f"{p.name} ~ {p.law}" for p in self.priors if p.law is not None)
-        return DataError(f"{EXCLUDED}: the likelihood is 0 throughout {laws}. Check its units.")
+        return DataError(
+            f"{EXCLUDED}: the likelihood is next to 0 throughout {laws}. Widen it, or check its units."
+        )
 
     @abstractmethod
     def coordinate(self, axis: int) -> Univariate:
@@ -122,7 +156,10 @@ class _Along:
 class Smoothed(Image):
     """The law of weighted values: a spline through their quantiles, against normal scores."""
 
-    def __init__(self, values: Array, weight: Array, error: float) -> None:
+    def __init__(
+        self, values: Array, weight: Array, error: float, support: Support = _LINE
+    ) -> None:
+        """The `values` may stand for those of a `support`, whose density need not vanish at an end."""
         from scipy.interpolate import CubicSpline, PchipInterpolator
 
         order = np.argsort(values)[: np.isfinite(values).sum()]
@@ -132,12 +169,32 @@ class Smoothed(Image):
         spline = CubicSpline(_KNOTS, knots)
         if not (spline(np.linspace(_KNOTS[0], _KNOTS[-1], 400), 1) > 0).all():
             spline = PchipInterpolator(_KNOTS, knots)
-        super().__init__(Gaussian(), Numeric(_Straightened(spline), -40.0, 40.0, 1.0))
+        reach = np.where(np.isfinite([support.low, support.high]), 2.5, np.inf)
+        super().__init__(
+            _Scores((-reach[0], reach[1])), Numeric(_Straightened(spline), -40.0, 40.0, 1.0)
+        )
         self.simulation_error = error
 
     def highest(self, level: float, log_slope: LogSlope = None) -> Highest:
         require_resolved(1 - level)
         return super().highest(level, log_slope)
+
+
+class _Scores(Gaussian):
+    """Normal scores. Beyond `reach` few draws lie, and the density is taken to go on level."""
+
+    least_piece = 2e-3
+
+    def __init__(self, reach: tuple[float, float]) -> None:
+        self._reach = reach
+
+    def highest(self, level: float, log_slope: LogSlope = None) -> Highest:
+        def levelled(z: Array) -> Array:
+            assert log_slope is not None
+            near = np.clip(z, *self._reach)
+            return log_slope(near) + self.log_density(z) - self.log_density(near)
+
+        return super().highest(level, levelled if level <= 0.98 else log_slope)
 
 
 class _Straightened:

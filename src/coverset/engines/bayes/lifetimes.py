@@ -43,7 +43,11 @@ class LifeModel:
         """`start` gives a β and a u that the data favour."""
         self.problem, self.noise, self.borrowed, self._start = problem, noise, borrowed, start
         self.priors = coefficients if scale is None else [scale, *coefficients]
-        self._basis, self._inverse, self._first = basis, np.linalg.inv(basis), int(scale is not None)
+        self._basis, self._inverse, self._first = (
+            basis,
+            np.linalg.inv(basis),
+            int(scale is not None),
+        )
 
     @cached_property
     def joint(self) -> JointLaw:
@@ -51,7 +55,14 @@ class LifeModel:
         start = np.append([u][: self._first], self._basis @ beta)
         if len(start) <= 2:
             return Quadrature(self._log_likelihood, self.priors, start, not self.noise.unimodal)
-        return Sampled(self._log_likelihood, self.priors, start, bool(self._first), self.problem.seed)
+        return Sampled(
+            self._log_likelihood,
+            self.priors,
+            start,
+            bool(self._first),
+            self.problem.seed,
+            len(self.problem.x),
+        )
 
     def _log_likelihood(self, theta: Array) -> Array:
         return self.noise.log_likelihood(theta[:, self._first :] @ self._inverse.T, self.u(theta))
@@ -78,19 +89,28 @@ class LifeModel:
         used.sort(key=lambda i: np.isinf(self.priors[i].support.reach[0]))
         return weights, [0][: self._first * noisy] + used
 
-    def _shifted(self, c: Array, noise: Callable[[Array], Array] | None, finite: float = 1.0) -> Univariate:
+    def _shifted(
+        self,
+        c: Array,
+        noise: Callable[[Array], Array] | None,
+        finite: float = 1.0,
+        steep: bool = False,
+    ) -> Univariate:
         """The law of ``c @ β + noise(u)``."""
         weights, axes = self._weights(c, noise is not None)
         value = partial(self._sum, weights, noise)
         if len(axes) == 1 and weights[axes[0]]:
             shift = value(np.zeros((1, len(weights)))).item()
-            return Image(self.joint.coordinate(axes[0]), Transform(shift=shift, stretch=weights[axes[0]].item()))
+            return Image(
+                self.joint.coordinate(axes[0]),
+                Transform(shift=shift, stretch=weights[axes[0]].item()),
+            )
 
         def solve(q: Array, theta: Array) -> tuple[Array, Array]:
             theta[:, axes[-1]] = 0.0
             return (q - value(theta)) / weights[axes[-1]], -np.log(np.abs(weights[axes[-1]]))
 
-        return self.joint.law(Target(value, axes, solve, finite))
+        return self.joint.law(Target(value, axes, solve, finite, steep))
 
     def _sum(self, weights: Array, noise: Callable[[Array], Array] | None, theta: Array) -> Array:
         used = np.flatnonzero(weights)
@@ -104,10 +124,14 @@ class LifeModel:
         return self._shifted(c, None if central else partial(self.noise.value, np.array(w)))
 
     def mean(self, c: Array) -> Univariate:
-        finite = float(evaluated(self.scale(), np.array([self.noise.heaviest]))[0][0]) if self.noise.heaviest < np.inf else 1.0
+        finite = (
+            float(evaluated(self.scale(), np.array([self.noise.heaviest]))[0][0])
+            if self.noise.heaviest < np.inf
+            else 1.0
+        )
         if finite < 1e-3:
             raise DataError("Under this posterior the mean is infinite. Use quantile(0.5).")
-        return self._shifted(c, self.noise.log_mean, finite)
+        return self._shifted(c, self.noise.log_mean, finite, True)
 
     def score(self, c: Array, y: Array | float, theta: Array) -> Array:
         """The standard variable z of the value `y`, under each θ."""
@@ -116,7 +140,9 @@ class LifeModel:
     def standardised(self, c: Array, y: float) -> Univariate:
         if borrowed := self.borrows(c):
             return borrowed.law(borrowed.engine.standardised(borrowed.rows(c), np.array([[y]])))
-        weights, axes = self._weights(c, bool(c.any() or y or self.score(c, y, np.ones((1, len(self.priors)))).any()))
+        weights, axes = self._weights(
+            c, bool(c.any() or y or self.score(c, y, np.ones((1, len(self.priors)))).any())
+        )
 
         def solve(z: Array, theta: Array) -> tuple[Array, Array]:
             theta[:, axes[-1]] = 0.0
@@ -153,7 +179,9 @@ class LifeModel:
         base, share = self.noise.base, (1 - content) / 2
 
         def miss(ends: Array) -> float:
-            return 1 - self.joint.probability(lambda theta: self._outside(c, ends, theta) <= 1 - content)
+            return 1 - self.joint.probability(
+                lambda theta: self._outside(c, ends, theta) <= 1 - content
+            )
 
         return _pair(self.linear(c, base.ppf(share)), self.linear(c, base.isf(share)), miss, level)
 
@@ -170,7 +198,9 @@ class LifeModel:
         return _pair(self.future(c, of, 1), self.future(c, of, of), miss, level)
 
 
-def _pair(lower: Univariate, upper: Univariate, miss: Callable[[Array], float], level: float) -> Array:
+def _pair(
+    lower: Univariate, upper: Univariate, miss: Callable[[Array], float], level: float
+) -> Array:
     """Bounds on two laws at one common probability, which together `miss` as the level allows."""
 
     def ends(score: Array) -> Array:

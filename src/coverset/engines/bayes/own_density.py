@@ -6,18 +6,17 @@ from math import prod
 import numpy as np
 from scipy import special
 
-from coverset.core.support import Unbounded
+from coverset.core.support import Support, Unbounded
 from coverset.engines.bayes.unknowns import EXCLUDED, Unknown
 from coverset.engines.density_sets.functions import UserFunction
 from coverset.engines.density_sets.one_variable import TOLERANCES
 from coverset.engines.density_sets.scipy_laws import Distribution
 from coverset.engines.density_sets.univariate import Discrete, Tabulated, Univariate
-from coverset.core.support import Support
 from coverset.errors import AccuracyError, DataError
+from coverset.numerics.adaptive import DivergentError
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.interpolant import Interpolant
 from coverset.numerics.nested import Nested
-from coverset.numerics.adaptive import DivergentError
 from coverset.numerics.peaks import Peak, peaks_of
 
 #: The most combinations of discrete values: alone, and beside continuous parameters.
@@ -30,7 +29,9 @@ class OwnDensity:
     A point is the number of a state and then the working values of the continuous parameters.
     """
 
-    def __init__(self, unknowns: list[Unknown], likelihood: UserFunction, prior: UserFunction | None) -> None:
+    def __init__(
+        self, unknowns: list[Unknown], likelihood: UserFunction, prior: UserFunction | None
+    ) -> None:
         self.unknowns, self._likelihood, self._prior = unknowns, likelihood, prior
         self._discrete = [i for i, one in enumerate(unknowns) if one.discrete]
         self._smooth = [i for i, one in enumerate(unknowns) if not one.discrete]
@@ -118,7 +119,9 @@ class OwnDensity:
         states = np.arange(len(self._states), dtype=float)[:, None]
         if not self._peaks:
             found = np.full(len(states), -np.inf) if self._smooth else self.density(states)
-            return np.fmax(found if inside is None else np.where(inside(states), found, -np.inf), -np.inf)
+            return np.fmax(
+                found if inside is None else np.where(inside(states), found, -np.inf), -np.inf
+            )
         peaks = []
         for center, frame, height in self._peaks:
             wider = np.eye(len(center) + 1)
@@ -132,15 +135,23 @@ class OwnDensity:
         most = _MOST_STATES[bool(self._smooth)]
         reach = np.full(len(unknowns), 32.0)
         while True:
-            lists = [_window(one, far, most ** (1 / len(unknowns))) for one, far in zip(unknowns, reach, strict=True)]
+            lists = [
+                _window(one, far, most ** (1 / len(unknowns)))
+                for one, far in zip(unknowns, reach, strict=True)
+            ]
             shape = [len(values) for values, _ in lists]
-            self._states = np.stack(np.meshgrid(*(v for v, _ in lists), indexing="ij"), -1).reshape(prod(shape), -1)
+            self._states = np.stack(np.meshgrid(*(v for v, _ in lists), indexing="ij"), -1).reshape(
+                prod(shape), -1
+            )
             if self._smooth:
                 self._find_peaks()
             mass = self._by_state()
             total = float(special.logsumexp(mass))
             table = np.exp(mass - total).reshape(shape)
-            sums = [np.moveaxis(table, i, 0).reshape(size, -1).sum(axis=1) for i, size in enumerate(shape)]
+            sums = [
+                np.moveaxis(table, i, 0).reshape(size, -1).sum(axis=1)
+                for i, size in enumerate(shape)
+            ]
             rims = np.array([one[rim].sum() for one, (_, rim) in zip(sums, lists, strict=True)])
             wider = ~(rims < 1e-10)
             if wider.any() and prod(shape) * 4.0 ** wider.sum() <= most:

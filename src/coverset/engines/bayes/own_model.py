@@ -72,6 +72,8 @@ class Posterior(Fit, _Evidence):
     def probability(self, predicate: Callable[..., Any]) -> float:
         """The posterior probability of an assertion, such as ``lambda a, b: a > b``."""
         holds = UserFunction(predicate, self.parameters, "The predicate")
+        if holds.keys is not None and len(holds.keys) == 1:
+            return self[next(iter(holds.keys.values()))].probability(predicate)
         with integrable("posterior", _REMEDY):
             return self.density.probability(holds.truth)
 
@@ -87,7 +89,9 @@ class Posterior(Fit, _Evidence):
             raise DataError("A region needs continuous parameters: ask for each one's hpd().")
         supports = [unknown.support for unknown in density.unknowns]
         with integrable("posterior", _REMEDY):
-            return DensityContour.integrated(density.own_scale, supports, density.nested, Guarantee.POSTERIOR)
+            return DensityContour.integrated(
+                density.own_scale, supports, density.nested, Guarantee.POSTERIOR
+            )
 
     def joint(self) -> Joint:
         """All the parameters together. Its regions are those of highest posterior density."""
@@ -112,12 +116,18 @@ class Posterior(Fit, _Evidence):
 def _marginal(density: OwnDensity, index: int) -> tuple[PosteriorCurve, Transform]:
     unknown = density.unknowns[index]
     summed = all(one.discrete for one in density.unknowns)
-    curve = PosteriorCurve([density.marginals[index]], "summation" if summed else "adaptive quadrature")
+    curve = PosteriorCurve(
+        [density.marginals[index]], "summation" if summed else "adaptive quadrature"
+    )
     return curve, Transform() if unknown.discrete else Transform(unknown.support)
 
 
 def posterior(
-    log_likelihood: Callable[..., Any], prior: Any = None, *, support: Any = None, discrete: Any = False
+    log_likelihood: Callable[..., Any],
+    prior: Any = None,
+    *,
+    support: Any = None,
+    discrete: Any = False,
 ) -> Any:
     """The posterior of your own model with one to three parameters, with no sampler.
 
@@ -154,7 +164,9 @@ def posterior(
     whole = [unknown.whole for unknown in unknowns]
     likelihood = UserFunction(log_likelihood, names, "log_likelihood", whole)
     with integrable("posterior", _REMEDY):
-        density = OwnDensity(unknowns, likelihood, joint and UserFunction(joint, names, "The prior", whole))
+        density = OwnDensity(
+            unknowns, likelihood, joint and UserFunction(joint, names, "The prior", whole)
+        )
         evidence = density.log_total - sum(unknown.log_share for unknown in unknowns)
     if len(unknowns) == 1:
         return OnePosterior(str(names[0]), *_marginal(density, 0), log_marginal_likelihood=evidence)

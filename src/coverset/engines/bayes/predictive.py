@@ -38,13 +38,17 @@ class Predictive(Surveyed):
         for self._theta, self._weight in joint.rules():
             if x is None:
                 likely = np.clip(np.nan_to_num(typical(self._theta)), -1e6, 1e6)
-                low, self._center, high = np.quantile(likely, [0.16, 0.5, 0.84], weights=self._weight, method="inverted_cdf")
+                low, self._center, high = np.quantile(
+                    likely, [0.16, 0.5, 0.84], weights=self._weight, method="inverted_cdf"
+                )
                 self._width = high - low + 1e-3 * abs(self._center) + 1e-9
                 x = self.quantile(_CHECKED)
                 self._center, self._width = x[3], x[5] - x[1]
             below, height = self.at(x)
             now = np.append(below, 0.1 * self._width * np.exp(height))
-            if joint.simulation_error or (before is not None and np.abs(now - before).max() < _TOLERANCE):
+            if joint.simulation_error or (
+                before is not None and np.abs(now - before).max() < _TOLERANCE
+            ):
                 return
             before = now
         raise AccuracyError(_SHARP)
@@ -74,14 +78,20 @@ def averaged(joint: JointLaw, function: Callable[[Array, Array], Array]) -> Arra
     before = None
     for theta, weight in joint.rules():
         now = function(theta, weight)
-        if joint.simulation_error or (before is not None and np.abs(now - before).max() < _TOLERANCE):
+        if joint.simulation_error or (
+            before is not None and np.abs(now - before).max() < _TOLERANCE
+        ):
             return now
         before = now
     raise AccuracyError(_SHARP)
 
 
 def counted(
-    joint: JointLaw, log_generating: Callable[[Array, Array], Array], mean: Function, most: float, cost: int = 1
+    joint: JointLaw,
+    log_generating: Callable[[Array, Array], Array],
+    mean: Function,
+    most: float,
+    cost: int = 1,
 ) -> Discrete:
     """The law of a count up to `most`, no more spread than a Poisson one given θ.
 
@@ -104,7 +114,10 @@ def counted(
             total += np.nan_to_num(np.exp(log_generating(points, theta[part]))) @ weight[part]
         return (np.fft.irfft(total, size) / radius ** np.arange(size))[: last + 1].cumsum()
 
-    mass, values = np.maximum(np.diff(averaged(joint, running), prepend=0.0), 0.0), np.arange(last + 1.0)
+    mass, values = (
+        np.maximum(np.diff(averaged(joint, running), prepend=0.0), 0.0),
+        np.arange(last + 1.0),
+    )
     if last < most:
         mass, values = np.append(mass, max(1 - mass.sum(), 0.0)), np.append(values, most)
     law = Discrete(values, mass)

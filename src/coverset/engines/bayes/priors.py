@@ -13,7 +13,9 @@ from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 
 
-def checked_priors(prior: Any, free: Sequence[Any], fixed: Sequence[Any] = ()) -> dict[Any, Distribution]:
+def checked_priors(
+    prior: Any, free: Sequence[Any], fixed: Sequence[Any] = ()
+) -> dict[Any, Distribution]:
     """A ``prior`` argument as continuous laws by name. `free` are the unknown parameters."""
     if prior is None:
         return {}

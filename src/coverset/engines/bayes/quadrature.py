@@ -1,7 +1,6 @@
 """A posterior of one or two working parameters, by adaptive quadrature."""
 
 from collections.abc import Callable, Iterator, Sequence
-
 from itertools import product
 
 import numpy as np
@@ -14,7 +13,7 @@ from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
 from coverset.numerics.interpolant import Interpolant
 from coverset.numerics.nested import Nested
-from coverset.numerics.peaks import LogDensity, Peak, peaks_near, peaks_of
+from coverset.numerics.peaks import LogDensity, Peak
 from coverset.numerics.roots import bracketed
 
 _TOLERANCES = {1: 1e-9, 2: 1e-6}
@@ -28,13 +27,11 @@ class Quadrature(JointLaw):
 
     method = "adaptive quadrature"
 
-    def __init__(self, log_likelihood: LogDensity, priors: Sequence[Prior], start: Array, wide: bool = False) -> None:
+    def __init__(
+        self, log_likelihood: LogDensity, priors: Sequence[Prior], start: Array, wide: bool = False
+    ) -> None:
         super().__init__(log_likelihood, priors, start)
-        peaks = [] if wide else peaks_near(self.density, self._starts)
-        peaks = peaks or peaks_of(self.density, self._starts)
-        if not peaks:
-            raise self._excluded()
-        self.nested = Nested(self.density, peaks, _TOLERANCES[self.size])
+        self.nested = Nested(self.density, self._find_peaks(wide), _TOLERANCES[self.size])
         self._tables = {0: Interpolant(self.nested.outermost())}
         self._log_total = float(self._tables[0].log_total[0])
         self._rules: dict[int, tuple[Array, Array]] = {}
@@ -71,10 +68,16 @@ class Quadrature(JointLaw):
 
         own = self.priors[pivot].support
         ends = [end for end in (own.low, own.high) if np.isfinite(end)]
+        if target.steep:
+            # The mass then lies on a thin ridge, near the pivot's own usual value.
+            ends.append(own.forward(self.nested.peaks[0].center)[pivot])
         grid = self._table(1 - pivot).points()[::4] if ends else np.empty(0)
 
         def breaks(values: Array) -> Array:
-            found = [_crossings(lambda v, z, e=end: solved(v, z)[0][:, pivot] - e, values, grid) for end in ends]  # type: ignore[misc]
+            found = [
+                _crossings(lambda v, z, e=end: solved(v, z)[0][:, pivot] - e, values, grid)
+                for end in ends
+            ]  # type: ignore[misc]
             return np.concatenate(found, axis=1)
 
         peaks = [self._moved(peak, target.value, 1 - pivot) for peak in self.nested.peaks]
@@ -87,10 +90,19 @@ class Quadrature(JointLaw):
         values = value(self.density.values(peak.center + unit @ peak.frame.T))
         finite = np.isfinite(values)
         design = np.column_stack([np.ones(len(unit)), unit])[finite]
-        fitted = np.linalg.lstsq(design, values[finite])[0] if finite.sum() > 3 else np.array([0.0, 1.0, 1.0])
+        fitted = (
+            np.linalg.lstsq(design, values[finite])[0]
+            if finite.sum() > 3
+            else np.array([0.0, 1.0, 1.0])
+        )
         frame = np.array([fitted[1:], peak.frame[other]])
         # The value may follow the other coordinate so closely that rounding flattens the frame.
-        frame[0] += 1e-9 * np.abs(frame[0]).max() * np.array([frame[1, 1], -frame[1, 0]]) / np.abs(frame[1]).max()
+        frame[0] += (
+            1e-9
+            * np.abs(frame[0]).max()
+            * np.array([frame[1, 1], -frame[1, 0]])
+            / np.abs(frame[1]).max()
+        )
         moved = Peak(np.array([fitted[0], peak.center[other]]), frame, 0.0)
         return moved._replace(height=min(peak.log_mass, self._log_total) - moved.log_mass)
 
@@ -116,7 +128,9 @@ def _crossings(gap: Callable[[Array, Array], Array], values: Array, grid: Array)
     rows = np.flatnonzero(changes.any(axis=1) & ~np.isnan(gaps).any(axis=1))
     found = np.full((len(values), 2), np.nan)
     if len(rows):
-        cell = np.append(changes[rows].argmax(axis=1), len(grid) - 2 - changes[rows, ::-1].argmax(axis=1))
+        cell = np.append(
+            changes[rows].argmax(axis=1), len(grid) - 2 - changes[rows, ::-1].argmax(axis=1)
+        )
         row = np.tile(rows, 2)
         ends = grid[cell], grid[cell + 1], gaps[row, cell], gaps[row, cell + 1]
         found[rows] = bracketed(lambda z: gap(values[row], z), *ends, 1e-14).reshape(2, -1).T

@@ -26,7 +26,9 @@ class PosteriorCurve(Curve):
 
     guarantee = Guarantee.POSTERIOR
 
-    def __init__(self, laws: Sequence[Univariate], method: str, notes: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, laws: Sequence[Univariate], method: str, notes: tuple[str, ...] = ()
+    ) -> None:
         self.laws, self.method, self.notes = laws, method, notes
         self.range = min(law.range[0] for law in laws), max(law.range[1] for law in laws)
 
@@ -81,7 +83,8 @@ class PosteriorQuantity(Quantity):
     (0.0, 0.2058, 0.7458)
     """
 
-    def _elements(self) -> list[tuple[Univariate, Transform]]:
+    def laws(self) -> list[tuple[Univariate, Transform]]:
+        """The law of each element on its working scale, with the map to its values."""
         link, *placing = self.transform
         laws = _laws(self.curve)
         shift, stretch = (np.broadcast_to(np.ravel(v), len(laws)).tolist() for v in placing)
@@ -92,7 +95,7 @@ class PosteriorQuantity(Quantity):
 
         It is where the density is highest, so it can be in pieces.
         """
-        level, elements = checks.probability(level), self._elements()
+        level, elements = checks.probability(level), self.laws()
         with np.errstate(all="ignore"):
             found = [law.highest(level, transform.log_slope) for law, transform in elements]
         pieces = np.full((len(found), max(len(one.pieces) for one in found), 2), np.nan)
@@ -118,7 +121,7 @@ class PosteriorQuantity(Quantity):
         points, shape = self._aligned(values)
         heights = []
         with np.errstate(all="ignore"):
-            for (law, transform), row in zip(self._elements(), points, strict=True):
+            for (law, transform), row in zip(self.laws(), points, strict=True):
                 x = transform.inverse(row)
                 height = evaluated(law, x)[1]
                 if not isinstance(law, Discrete):
@@ -133,7 +136,7 @@ class PosteriorQuantity(Quantity):
 
     def _below(self, points: Array, *, closed: bool) -> Array:
         found = []
-        for (law, transform), row in zip(self._elements(), points, strict=True):
+        for (law, transform), row in zip(self.laws(), points, strict=True):
             x, rising = transform.inverse(row), transform.increasing
             share = evaluated(law, x)[0] if closed == rising else strictly_below(law, x)
             found.append(share if rising else 1 - share)
@@ -147,9 +150,9 @@ class PosteriorQuantity(Quantity):
         """
         if len(assertion) == 1 and callable(assertion[0]):
             holds = UserFunction(assertion[0], ["value"], "The predicate")
-            return finished(np.array([_share(*each, holds) for each in self._elements()]), self.shape)
+            return finished(np.array([_share(*each, holds) for each in self.laws()]), self.shape)
         inside = _union(assertion)
-        low, high = (np.tile(end, (len(self._elements()), 1)) for end in inside.T)
+        low, high = (np.tile(end, (len(self.laws()), 1)) for end in inside.T)
         held = self._below(high, closed=True) - self._below(low, closed=False)
         return finished(np.clip(held.sum(axis=1), 0.0, 1.0), self.shape)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coverset.core.contour import Contour
 from coverset.core.guarantee import Guarantee
 from coverset.core.transform import Transform
 from coverset.engines.bayes.joint_law import JointLaw
@@ -38,14 +37,20 @@ class Chart:
         return np.sum([transform.log_slope(x) for transform, x in pairs], axis=0)
 
 
-class _Charted(DensityContour):
+class ChartedContour(DensityContour):
+    """The joint plausibility of a fitted model's parameters."""
+
     def __init__(self, law: JointLaw, chart: Chart) -> None:
         self._law, self._chart = law, chart
         z, heights, weight = law.cloud()
-        heights = heights - law.density.log_slope(z) - chart.log_slope(law.density.values(z))
+        heights = heights - self._log_volume(z)
         method = f"highest density, by {law.method}"
         super().__init__(self._own_scale, [], (z, heights, weight), Guarantee.POSTERIOR, method)
         self.simulation_error = law.simulation_error
+
+    def _log_volume(self, points: Array) -> Array:
+        density = self._law.density
+        return density.log_slope(points) + self._chart.log_slope(density.values(points))
 
     def _own_scale(self, z: Array) -> Array:
         theta = self._law.density.values(z)
@@ -56,8 +61,3 @@ class _Charted(DensityContour):
 
     def working(self, values: Array) -> Array:
         return self._law.density.points(self._chart.working(values))
-
-
-def contour_of(law: JointLaw, chart: Chart) -> Contour:
-    """The joint plausibility whose regions are those of highest density."""
-    return _Charted(law, chart)

@@ -61,9 +61,17 @@ class Running:
 
         def chance(theta: Array) -> Array:
             change = self._log_alive(horizon, theta)[0] - self._log_alive(age, theta)[0]
-            return np.where((horizon > age)[:, None], -np.expm1(np.nan_to_num(change, nan=-np.inf)), 0.0)
+            return np.where(
+                (horizon > age)[:, None], -np.expm1(np.nan_to_num(change, nan=-np.inf)), 0.0
+            )
 
         def log_generating(points: Array, theta: Array) -> Array:
             return units @ np.log(1 + chance(theta) * (points[..., None] - 1) + 1e-300)
 
-        return counted(self._model.joint, log_generating, lambda theta: units @ chance(theta), units.sum(), len(age))
+        return counted(
+            self._model.joint,
+            log_generating,
+            lambda theta: units @ chance(theta),
+            units.sum(),
+            len(age),
+        )

@@ -13,10 +13,10 @@ from coverset.errors import AccuracyError
 from coverset.numerics import cubature
 from coverset.numerics.arrays import Array
 from coverset.numerics.grids import normalised
-from coverset.numerics.peaks import LogDensity, peaks_near
+from coverset.numerics.peaks import LogDensity
 
 #: The standard error to reach in a probability of one half, and the most that may be left.
-_AIM, _WORST = 4e-4, 2e-3
+_AIM, _WORST = 5e-4, 2e-3
 #: The proposal is normal to about this many deviations, and has far heavier tails beyond.
 _WIDTH = 3.5
 
@@ -26,18 +26,28 @@ class Sampled(JointLaw):
 
     method = "importance sampling on Sobol points"
 
-    def __init__(self, log_likelihood: LogDensity, priors: Sequence[Prior], start: Array, funnel: bool, seed: int) -> None:
+    def __init__(
+        self,
+        log_likelihood: LogDensity,
+        priors: Sequence[Prior],
+        start: Array,
+        funnel: bool,
+        seed: int,
+        rows: int,
+    ) -> None:
         super().__init__(log_likelihood, priors, start)
-        peaks = peaks_near(self.density, self._starts)
-        if not peaks:
-            raise self._excluded()
+        peaks = self._find_peaks(False)
         self._funnel = funnel
-        laws = [(peak.center, np.linalg.qr(peak.frame.T, mode="r").T) for peak in peaks[:3] if peak.log_mass > peaks[0].log_mass - 15]
-        for power in (9, 10, 13, 15, 16):
+        laws = [
+            (peak.center, np.linalg.qr(peak.frame.T, mode="r").T)
+            for peak in peaks[:3]
+            if peak.log_mass > peaks[0].log_mass - 15
+        ]
+        for power in (9, 10, 15, 17) if rows < 500 else (8, 9, 13, 15):
             u = np.concatenate(cubature.sobol(self.size + 1, 1 << power, seed), axis=1).T
             self._z, self._weight = self._drawn(laws, u)
             self.simulation_error = self._error()
-            if power > 10 and self.simulation_error < _AIM * 1.5 ** (power - 13):
+            if power > 10 and self.simulation_error < _AIM:
                 break
             if len(laws) == 1:
                 laws = [self._matched(*laws[0])]
@@ -89,8 +99,10 @@ class Sampled(JointLaw):
         return float(np.sqrt(each.var(axis=0, ddof=1).mean() / cubature.REPLICATES))
 
     def coordinate(self, axis: int) -> Univariate:
-        law = Smoothed(self._z[:, axis], self._weight, self.simulation_error)
-        return Image(law, self.priors[axis].support)
+        support = self.priors[axis].support
+        return Image(
+            Smoothed(self._z[:, axis], self._weight, self.simulation_error, support), support
+        )
 
     def _of_several(self, target: Target) -> Univariate:
         return self._smoothed(target)
@@ -100,7 +112,7 @@ class Sampled(JointLaw):
     def rules(self) -> Iterator[tuple[Array, Array]]:
         # Sobol points stay even when cut at a power of two, and a smooth mean needs few of them.
         weight = self._weight.reshape(cubature.REPLICATES, -1)
-        count = weight.shape[1] // 4
+        count = weight.shape[1] // 8
         theta = self._theta.reshape(*weight.shape, -1)[:, :count].reshape(-1, self.size)
         yield theta, weight[:, :count].ravel() / weight[:, :count].sum()
 

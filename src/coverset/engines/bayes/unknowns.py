@@ -41,7 +41,11 @@ class Unknown(NamedTuple):
         if not isinstance(self.prior, Distribution):
             return 0.0
         if self.listed is not None:
-            return float(np.logaddexp.reduce(self.log_prior(self.listed))) if self.prior.discrete else 0.0
+            return (
+                float(np.logaddexp.reduce(self.log_prior(self.listed)))
+                if self.prior.discrete
+                else 0.0
+            )
         ends = self.prior.cdf(np.array([self.support.low - self.whole, self.support.high]))
         return float(np.log(ends[1] - ends[0])) if ends[1] > ends[0] else 0.0
 
@@ -77,7 +81,9 @@ def _several(support: Any) -> bool:
 
 def _names(log_likelihood: Callable[..., Any], prior: Any, support: Any, joint: Any) -> list[Any]:
     if not callable(log_likelihood):
-        raise DataError(f"log_likelihood is {log_likelihood!r:.60}: give a function of the parameters.")
+        raise DataError(
+            f"log_likelihood is {log_likelihood!r:.60}: give a function of the parameters."
+        )
     taken = arguments(log_likelihood) or []
     keys = list(dict.fromkeys(k for v in (prior, support) if isinstance(v, Mapping) for k in v))
     lengths = [len(v) for v in (prior, support) if v is not None and not isinstance(v, Mapping)]

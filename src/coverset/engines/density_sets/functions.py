@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from coverset.errors import CoversetError, DataError
-from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.adaptive import DivergentError, UndefinedError
+from coverset.numerics.arrays import Array, blocks
 
 #: How many calls on arrays are checked against calls on single points.
 _TRIALS = 6
@@ -44,11 +44,18 @@ class UserFunction:
         self._function, self._names, self.role = function, list(names), role
         self._whole = list(whole) or [False] * len(names)
         wanted = arguments(function)
-        self._keys: list[str] | None = None
+        #: The variables that are passed by name, if they are: for each argument, its variable.
+        self.keys: dict[str, str] | None = None
         self._packed = False
         if wanted is not None and wanted != list(names):
-            if wanted and set(wanted) <= set(names) and (len(wanted) > 1 or len(names) > 1):
-                self._keys = wanted
+            # A name that is a Python keyword is spelled with an underscore, as in ``lambda_``.
+            spelled = {word: word if word in names else word.removesuffix("_") for word in wanted}
+            if (
+                wanted
+                and set(spelled.values()) <= set(names)
+                and (len(wanted) > 1 or len(names) > 1)
+            ):
+                self.keys = spelled
             elif len(wanted) == 1:
                 self._packed = len(names) > 1
             elif len(wanted) > len(names) or 0 < len(wanted) < len(names):
@@ -71,8 +78,10 @@ class UserFunction:
 
     def _on_columns(self, points: Array) -> Any:
         given = [v.astype(int) if w else v for v, w in zip(points.T, self._whole, strict=True)]
-        if self._keys is not None:
-            return self._function(**{key: given[self._names.index(key)] for key in self._keys})
+        if self.keys is not None:
+            return self._function(
+                **{key: given[self._names.index(name)] for key, name in self.keys.items()}
+            )
         return (
             self._function(_Vector(given, self._names)) if self._packed else self._function(*given)
         )

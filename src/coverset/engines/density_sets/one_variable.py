@@ -56,7 +56,8 @@ def hpd(source: Any, level: float = 0.95, *, support: Any = None) -> Interval:
     guarantee, error = Guarantee.EXACT, 0.0
     if is_law(source) or callable(source):
         law, transform, method = law_of(source, support)
-        found = law.highest(level, None if transform.link is IDENTITY else transform.log_slope)
+        with np.errstate(all="ignore"):
+            found = law.highest(level, None if transform.link is IDENTITY else transform.log_slope)
     else:
         x = sorted_draws(source, support)
         found, transform = highest_of_draws(x, level), Transform()

@@ -1,6 +1,7 @@
 """`hpd_region`: the highest-density set of several variables."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from coverset.engines.density_sets.one_variable import TOLERANCES
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 from coverset.numerics.nested import Nested
+from coverset.numerics.outline import Outline
 from coverset.numerics.peaks import LogDensity, peaks_of
 
 _KNOTS = 8000
+_DEPTH = 10.0
 _DRAWS = 200_000
 
 
@@ -28,6 +31,7 @@ class DensityContour(Contour):
 
     star_shaped = False
     tolerance = 1e-6
+    _trimmed = False
 
     def __init__(
         self,
@@ -54,9 +58,16 @@ class DensityContour(Contour):
         low, self.center, high = np.quantile(self._seeds, [0.25, 0.5, 0.75], axis=0)
         near = np.clip((self._seeds - self.center) / (high - low), -2, 2) * (high - low)
         self.axes = np.linalg.cholesky(near.T @ near / len(near))
+        self._floor = np.quantile(self._heights + self._log_volume(self._seeds), 0.02) - _DEPTH
 
     @classmethod
-    def integrated(cls, log_density: LogDensity, supports: Sequence[Support], nested: Nested, guarantee: Guarantee) -> "DensityContour":
+    def integrated(
+        cls,
+        log_density: LogDensity,
+        supports: Sequence[Support],
+        nested: Nested,
+        guarantee: Guarantee,
+    ) -> "DensityContour":
         """From `nested`, the same density with the Jacobian of the `supports`."""
         points, heights, weight = nested.cloud()
         heights = heights - Unbounded(log_density, list(supports)).log_slope(points)
@@ -65,6 +76,18 @@ class DensityContour(Contour):
 
     def _height(self, points: Array) -> Array:
         return np.fmax(self._log_density(points), -np.inf)
+
+    def _log_volume(self, points: Array) -> Array:
+        """The log of the Jacobian of `values`."""
+        pairs = zip(self.transforms, points.T, strict=True)
+        return np.sum([transform.log_slope(column) for transform, column in pairs], axis=0)
+
+    def outline(self, alpha: float) -> Outline:
+        # Toward a bound the density can stay high over a stretch of the working scale that has no
+        # end, but no mass or area either. It is left out, so that the grid stays on the rest.
+        trimmed = copy(self)
+        trimmed._trimmed = True
+        return Contour.outline(trimmed, alpha)
 
     def plausibility(self, points: Array) -> Array:
         return np.interp(self._height(points), self._heights, self._below, 0.0, 1.0)
@@ -77,7 +100,11 @@ class DensityContour(Contour):
                 "The density is flat at this level, so no one region has the highest density. "
                 "Choose another level, or bound each variable by itself."
             )
-        return np.clip(self._height(points) - cut, -1.0, 1.0)
+        height = self._height(points)
+        excess = height - cut
+        if self._trimmed:
+            excess = np.fmin(excess, height + self._log_volume(points) - self._floor)
+        return np.clip(excess, -1.0, 1.0)
 
     def seeds(self) -> Array:
         return self._seeds
@@ -160,7 +187,11 @@ def _of_density(function: Any, level: float, support: Any, starts: Array | None)
     given = _called(function, names, "The log-density")
     density = Unbounded(given, links)
     with integrable("density", "Check that the function gives its log, and give support=."):
-        starts = np.zeros((1, size)) if starts is None else np.nan_to_num(density.points(starts), posinf=0, neginf=0)
+        starts = (
+            np.zeros((1, size))
+            if starts is None
+            else np.nan_to_num(density.points(starts), posinf=0, neginf=0)
+        )
         if not (peaks := peaks_of(density, starts)):
             raise given.nowhere()
         nested = Nested(density, peaks, TOLERANCES[size])
@@ -189,7 +220,13 @@ def _of_draws(source: Any, level: float, function: Any) -> Region:
         raise DataError("The draws lie on a line or a plane: drop a redundant variable.")
     method = f"highest density, cut at a quantile of {len(draws):,} draws"
     wanted = (callable(function) and arguments(function)) or []
-    names = list(names) if names is not None else wanted if len(wanted) == size else _default_names(size)
+    names = (
+        list(names)
+        if names is not None
+        else wanted
+        if len(wanted) == size
+        else _default_names(size)
+    )
     density: LogDensity
     if function is not None:
         density = _called(function, names, "log_density")

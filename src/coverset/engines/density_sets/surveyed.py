@@ -66,10 +66,14 @@ class Surveyed(Univariate):
             raise AccuracyError(f"There are no quartiles, or no density, for {self.name}.")
         for side, end in zip((0, -1), self.range, strict=True):
             steps = np.geomspace(1.0, 2.0, 2 + count // 20)[1:]
-            while abs(grid[1, side] + side) > 1e-9:
-                size = len(grid[0])
-                grid = merged(grid, self._survey(middle + (grid[0, side] - middle) * steps))
-                if len(grid[0]) == size:
+            while (tail := abs(grid[1, side] + side)) > 1e-6 * self.misfit:
+                more = self._survey(middle + (grid[0, side] - middle) * steps)
+                tails = np.abs(more[1] + side)
+                # Far out, a distribution function that is itself an integral can break down.
+                before = np.append(tail, tails[:-1])
+                sound = np.cumprod((tails < before) | (before > 1e-7), dtype=bool)[: len(tails)]
+                size, grid = len(grid[0]), merged(grid, more[:, sound])
+                if len(grid[0]) == size or not sound.all():
                     break
                 steps = steps ** (1.3 if steps[-1] < 1e3 else 1)
             if np.isfinite(end):

@@ -86,7 +86,7 @@ class Univariate(ABC):
 
         grid = np.array([self.grid[0], *own(*self.grid)])
         found = highest(lambda x: own(x, *self.at(x)), grid, level, self.noise)
-        least = min(self.least_piece, 1e-4 * min(level, 1 - level))
+        least = min(self.least_piece, 0.05 * min(level, 1 - level))
         if len(found.mass) > 1 and (lost := found.mass[found.mass < least].sum()) > 1e-12:
             found = highest(lambda x: own(x, *self.at(x)), grid, level + lost, self.noise)
         pieces = np.minimum(np.maximum(found.ends, self.range[0]), self.range[1])

@@ -12,7 +12,7 @@ from coverset.core.joint import Joint, Region
 from coverset.core.quantity import Assessment
 from coverset.engines.bayes.engine import proper
 from coverset.engines.bayes.joint_law import JointLaw
-from coverset.engines.bayes.regions import Chart, contour_of
+from coverset.engines.bayes.regions import Chart, ChartedContour
 from coverset.engines.density_sets.functions import UserFunction
 from coverset.numerics.arrays import Numbers, finished
 
@@ -31,7 +31,7 @@ class FitPosterior(Fit):
 
     @property
     def title(self) -> str:
-        return self.fit.title.replace(" fit", "") + " posterior"
+        return f"{self.fit.title}, posterior"
 
     @property
     def description(self) -> str:
@@ -44,7 +44,9 @@ class FitPosterior(Fit):
 class JointQuestions:
     """The questions about several parameters at once."""
 
-    def _joint_laws(self) -> tuple[tuple[Any, ...], Sequence[tuple[JointLaw, Chart]], tuple[int, ...]]:
+    def _joint_laws(
+        self,
+    ) -> tuple[tuple[Any, ...], Sequence[tuple[JointLaw, Chart]], tuple[int, ...]]:
         """The unknown parameters, each sample's law with the map to them, and the batch's shape."""
         raise NotImplementedError
 
@@ -53,7 +55,10 @@ class JointQuestions:
         with proper():
             names, laws, shape = self._joint_laws()
             holds = UserFunction(predicate, names, "The predicate")
-            found = [law.probability(lambda theta, c=chart: holds.truth(c.values(theta))) for law, chart in laws]  # type: ignore[misc]
+            found = [
+                law.probability(lambda theta, c=chart: holds.truth(c.values(theta)))
+                for law, chart in laws
+            ]  # type: ignore[misc]
         return finished(np.array(found), shape)
 
     def assess(self, predicate: Callable[..., Any]) -> Assessment:
@@ -65,7 +70,7 @@ class JointQuestions:
     def _joint(self) -> Joint:
         with proper():
             names, laws, shape = self._joint_laws()
-            contours = tuple(contour_of(*law) for law in laws)
+            contours = tuple(ChartedContour(*law) for law in laws)
         return Joint(names, contours if shape else contours[0])
 
     def joint(self) -> Joint:

@@ -31,7 +31,9 @@ class _Count(ABC):
 
     link: Link
 
-    def __init__(self, k: float, size: float, background: float, prior: Distribution | None) -> None:
+    def __init__(
+        self, k: float, size: float, background: float, prior: Distribution | None
+    ) -> None:
         self.k, self.size, self.background, self.prior = k, size, background, prior
 
     @abstractmethod
@@ -48,9 +50,13 @@ class _Count(ABC):
 
     @cached_property
     def joint(self) -> Quadrature:
-        start = self.link.inverse(np.array([(self.k + 0.5) / (self.size + isinstance(self, _Successes))]))
+        start = self.link.inverse(
+            np.array([(self.k + 0.5) / (self.size + isinstance(self, _Successes))])
+        )
         name = "p" if isinstance(self, _Successes) else "rate"
-        return Quadrature(self.log_likelihood, [Prior(name, self.prior, Transform(self.link))], start, True)
+        return Quadrature(
+            self.log_likelihood, [Prior(name, self.prior, Transform(self.link))], start, True
+        )
 
     def _standard(self, family: str) -> tuple[tuple[float, ...], float] | None:
         """The shapes and the scale of the prior, if it is of this `family` and starts at 0."""
@@ -63,7 +69,11 @@ class _Successes(_Count):
     link = Support(0.0, 1.0)
 
     def conjugate(self) -> Univariate | None:
-        found = ((0.5, 0.5), 1) if self.prior is None else self._standard("beta") or self._standard("uniform")
+        found = (
+            ((0.5, 0.5), 1)
+            if self.prior is None
+            else self._standard("beta") or self._standard("uniform")
+        )
         if found is None or found[1] != 1:
             return None
         a, b = found[0] or (1.0, 1.0)
@@ -78,14 +88,20 @@ class _Successes(_Count):
         def log_generating(z: Array, theta: Array) -> Array:
             return size * np.log(1 + special.expit(theta[:, 0]) * (z - 1) + 1e-300)
 
-        return counted(self.joint, log_generating, lambda theta: size * special.expit(theta[:, 0]), size)
+        return counted(
+            self.joint, log_generating, lambda theta: size * special.expit(theta[:, 0]), size
+        )
 
 
 class _Events(_Count):
     link = EXP
 
     def conjugate(self) -> Univariate | None:
-        found = ((0.5,), np.inf) if self.prior is None else self._standard("gamma") or self._standard("expon")
+        found = (
+            ((0.5,), np.inf)
+            if self.prior is None
+            else self._standard("gamma") or self._standard("expon")
+        )
         if found is None or self.background:
             return None
         (shape,) = found[0] or (1.0,)
@@ -122,11 +138,21 @@ class CountPosterior(FitPosterior):
         if isinstance(self.fit, BinomialFit):
             size = np.array(float(args[0] if args else keywords.get("of", 1)))
         else:
-            size = checks.numbers(args[0] if args else keywords.get("exposure", 1), "exposure") * keywords.get("of", 1)
-        index, size = np.broadcast_arrays(np.arange(len(self.counts)).reshape(self.fit.k.shape), size)
+            size = checks.numbers(
+                args[0] if args else keywords.get("exposure", 1), "exposure"
+            ) * keywords.get("of", 1)
+        index, size = np.broadcast_arrays(
+            np.arange(len(self.counts)).reshape(self.fit.k.shape), size
+        )
         with proper():
-            laws = [self.counts[i].future(one) for i, one in zip(index.flat, size.flat, strict=True)]
-        return PosteriorQuantity(asked.name, PosteriorCurve(laws, f"{Quadrature.method}; {self.prior}"), shape=asked.shape)
+            laws = [
+                self.counts[i].future(one) for i, one in zip(index.flat, size.flat, strict=True)
+            ]
+        return PosteriorQuantity(
+            asked.name,
+            PosteriorCurve(laws, f"{Quadrature.method}; {self.prior}"),
+            shape=asked.shape,
+        )
 
 
 def count_posterior(fit: BinomialFit | PoissonFit | Any, prior: Any) -> CountPosterior:
@@ -141,6 +167,12 @@ def count_posterior(fit: BinomialFit | PoissonFit | Any, prior: Any) -> CountPos
         counts = [_Events(*row, law) for row in rows]
     with proper():
         closed = [count.conjugate() for count in counts]
-        found = [one or Image(count.joint.coordinate(0), count.link) for one, count in zip(closed, counts, strict=True)]
+        found = [
+            one or Image(count.joint.coordinate(0), count.link)
+            for one, count in zip(closed, counts, strict=True)
+        ]
+    notes = {n for one, c in zip(closed, counts, strict=True) if not one for n in c.joint.notes}
     method = CONJUGATE if all(closed) else Quadrature.method
-    return CountPosterior(fit, words, tuple(counts), PosteriorCurve(found, f"{method}; {words}"))
+    return CountPosterior(
+        fit, words, tuple(counts), PosteriorCurve(found, f"{method}; {words}", tuple(notes))
+    )

@@ -30,9 +30,17 @@ class PowerLawPosterior(JointQuestions, FitPosterior):
     fit: PowerLawFit
     model: GrowthModel
 
-    def _quantity(self, name: str, laws: Iterator[Univariate], transform: Transform, shape: tuple[int, ...] = ()) -> PosteriorQuantity:
+    def _quantity(
+        self,
+        name: str,
+        laws: Iterator[Univariate],
+        transform: Transform,
+        shape: tuple[int, ...] = (),
+    ) -> PosteriorQuantity:
         with proper():
-            curve = PosteriorCurve(list(laws), f"{self.model.joint.method}; {self.prior}")
+            curve = PosteriorCurve(
+                list(laws), f"{self.model.joint.method}; {self.prior}", self.model.joint.notes
+            )
         return PosteriorQuantity(name, curve, transform, shape)
 
     def _levels(self, ages: Array, power: int) -> Iterator[Univariate]:
@@ -47,7 +55,9 @@ class PowerLawPosterior(JointQuestions, FitPosterior):
     def expected_count(self, t: Any = None) -> PosteriorQuantity:
         """The expected number of failures of one system by age `t`; by default the latest end."""
         ages = self.fit._ages(t, zero=True)
-        return self._quantity(label("expected_count", ages), self._levels(ages, 0), _LOG, ages.shape)
+        return self._quantity(
+            label("expected_count", ages), self._levels(ages, 0), _LOG, ages.shape
+        )
 
     def _rate(self, verb: str, t: Any, sign: float) -> PosteriorQuantity:
         ages = self.fit._ages(t)
@@ -62,7 +72,9 @@ class PowerLawPosterior(JointQuestions, FitPosterior):
         """One system's instantaneous MTBF, ``1 / intensity(t)``; by default the current one."""
         return self._rate("mtbf", t, -1.0)
 
-    def future(self, order: int = 1, *, of: int | None = None, system: Any = None) -> PosteriorQuantity:
+    def future(
+        self, order: int = 1, *, of: int | None = None, system: Any = None
+    ) -> PosteriorQuantity:
         """The age of one system at its `order`-th next failure; by default the oldest system's."""
         name = self.fit.future(order, of=of, system=system).name
         index = self.fit.ends.argmax() if system is None else self.fit.systems.index(system)
@@ -109,5 +121,7 @@ def power_law_posterior(fit: PowerLawFit, prior: Any) -> PowerLawPosterior:
     """The posterior of a power-law fit. The invariant prior is ``1 / (lambda * shape**2)``."""
     laws = checked_priors(prior, fit.parameters)
     with proper():
-        model = GrowthModel(fit.process, -float(np.log(fit.latest)), laws.get("shape"), laws.get("lambda"))
+        model = GrowthModel(
+            fit.process, -float(np.log(fit.latest)), laws.get("shape"), laws.get("lambda")
+        )
     return PowerLawPosterior(fit, spelled(laws, fit.parameters, "invariant"), model)

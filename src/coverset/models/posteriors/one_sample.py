@@ -43,14 +43,19 @@ class SamplePosterior(SurvivorQuantities, JointQuestions, FitPosterior):
     def population(self) -> Population:
         problem, shape = self.problem, self.problem.sample.lower.shape[:-1]
         place = problem.x[:1], problem.offset, problem.spread, problem.known_scale
-        return Population(problem.family, self.engine, *place, shape, (), problem.sample, PosteriorQuantity)
+        return Population(
+            problem.family, self.engine, *place, shape, (), problem.sample, PosteriorQuantity
+        )
 
     def _parameter(self, name: str) -> Quantity:
         problem, family, shape = self.problem, self.problem.family, self.population.shape
         if name == family.scale:
             transform, known = family.scale_transform(problem.spread), problem.known_scale
         else:
-            transform, known = family.location_transform(problem.offset, problem.spread), not problem.p
+            transform, known = (
+                family.location_transform(problem.offset, problem.spread),
+                not problem.p,
+            )
         if known:
             return PosteriorQuantity(name, Certain(np.zeros(problem.size)), transform, shape)
         curve = self.engine.scale() if name == family.scale else self.engine.location(problem.x[:1])
@@ -72,7 +77,9 @@ class SamplePosterior(SurvivorQuantities, JointQuestions, FitPosterior):
         """The `order`-th smallest of `of` new units, under the predictive law."""
         return self.population.future(of, order)
 
-    def tolerance(self, content: float = 0.95, level: float = 0.95, side: Side = "both") -> Interval:
+    def tolerance(
+        self, content: float = 0.95, level: float = 0.95, side: Side = "both"
+    ) -> Interval:
         """An interval that holds at least `content` of the population, with probability `level`."""
         return self.population.tolerance(content, level, side)
 
@@ -84,11 +91,15 @@ class SamplePosterior(SurvivorQuantities, JointQuestions, FitPosterior):
         return [*super().headline(), self.quantile(0.1), self.quantile(0.5), self.future()]
 
     def _each_sample(self) -> list[tuple[Engine, Survivors]]:
-        return [(PosteriorEngine([one], self.prior), survivors_of(one.problem)) for one in self.models]
+        return [
+            (PosteriorEngine([one], self.prior), survivors_of(one.problem)) for one in self.models
+        ]
 
     def _joint_laws(self) -> Any:
         laws = []
-        names = tuple(name for name in self.parameters if any(p.name == name for p in self.models[0].priors))
+        names = tuple(
+            name for name in self.parameters if any(p.name == name for p in self.models[0].priors)
+        )
         for model in self.models:
             order = [[prior.name for prior in model.priors].index(name) for name in names]
             chart = Chart(np.eye(len(names))[order], [model.priors[i].transform for i in order])
@@ -115,14 +126,22 @@ def _posterior(fit: Any, prior: Any) -> SamplePosterior:
     for index in range(problem.size):
         one = problem.take(index) if problem.sample.batched else problem
         offset, spread = one.offset.item(), one.spread.item()
-        scale = None if one.known_scale else Prior(family.scale, laws.get(family.scale), family.scale_transform(spread))
+        scale = (
+            None
+            if one.known_scale
+            else Prior(family.scale, laws.get(family.scale), family.scale_transform(spread))
+        )
         place = family.location_transform(offset, spread)
         location = [Prior(family.location, laws.get(family.location), place)] if one.p else []
         try:
             if not isinstance(fit, LocationScaleFit) and scale is not None:
                 models.append(gamma_model(one, scale, location))
             else:
-                models.append(location_scale_model(one, scale, location, np.eye(one.p), partial(exact_engine, one)))
+                models.append(
+                    location_scale_model(
+                        one, scale, location, np.eye(one.p), partial(exact_engine, one)
+                    )
+                )
         except DataError as error:
             if problem.sample.batched:
                 raise DataError(f"In sample {index}: {error}") from None

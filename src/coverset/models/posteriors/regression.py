@@ -50,7 +50,9 @@ class RegressionPosterior(LinearQuantities, SurvivorQuantities, JointQuestions, 
 
     def _joint_laws(self) -> Any:
         if self.inestimable:
-            raise DataError("The design does not determine every coefficient: drop a redundant term.")
+            raise DataError(
+                "The design does not determine every coefficient: drop a redundant term."
+            )
         model, life, spread = self.model, self.life, self.model.spread
         columns = [i for i in range(len(self.terms.names)) if i not in model.fixed]
         shift, c = model.standardised(np.eye(len(self.terms.names))[columns])
@@ -82,7 +84,9 @@ def regression_posterior(fit: RegressionFit, prior: Any) -> RegressionPosterior:
             f"The design does not determine {lost[0]!r}, which has a prior: drop a redundant term."
         )
     # The working coefficients are those with a prior, and then what is left of β.
-    shift, c = model.standardised(np.eye(len(terms.names))[[terms.names.index(n) for n in informed]])
+    shift, c = model.standardised(
+        np.eye(len(terms.names))[[terms.names.index(n) for n in informed]]
+    )
     length = np.sqrt(np.vecdot(c, c))
     basis = np.vstack([c / length[:, None], np.linalg.qr(c.T, mode="complete")[0].T[len(c) :]])
     coefficients = [
