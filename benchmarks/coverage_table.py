@@ -25,7 +25,7 @@ DESIGNS = ("time", "random", "inspection")
 UNITS = {3: 30, 5: 20, 10: 50, 30: 100}
 INSPECTIONS = 5
 #: No calibrated interval excludes a value whose signed root is this small, so no simulation is needed.
-SURELY_INSIDE = 2 * special.ndtr(0.9 * LEAST_REACH * special.ndtri(TAIL))
+SURELY_INSIDE = 2 * special.ndtr(0.95 * LEAST_REACH * special.ndtri(TAIL))
 WIDTH_RUNS = 100
 
 

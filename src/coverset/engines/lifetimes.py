@@ -90,6 +90,8 @@ class Lifetimes(Model):
 
     @property
     def uninformed(self) -> bool:
+        if not sum(self._units).all():  # type: ignore[union-attr]
+            return True
         one_interval = self.problem.rows.bracketed is not None and not self.maximum.attained[0]
         sample = self.problem.sample
         alike = one_interval and self._units[3][0] == sum(self._units)[0]  # type: ignore[index]
@@ -130,9 +132,17 @@ class Lifetimes(Model):
         rows = self.simulator.draw(full, rng, strata(theta, rng) if self.planned else None)
         surface = Surface.of(self.law, rows, self.problem.known_scale)
         modest = self.width <= 100 and np.abs(full).max() < 50 and full[:, -1].min() > 1e-4
-        # A SciPy law's derivatives are differences, which need every digit.
+        # Every digit is needed where a cell may be empty, where failures tie with suspensions, and
+        # by a SciPy law's differences.
+        plain = (
+            self.problem.one_cell
+            and self.free.value[0] < np.inf
+            and not self.problem.design.pivotal
+        )
         return (
-            surface.cast(np.float32) if modest and not isinstance(self.law, ScipyLaw) else surface
+            surface.cast(np.float32)
+            if modest and plain and not isinstance(self.law, ScipyLaw)
+            else surface
         )
 
     def fit(self, likelihood: Likelihood, start: Array) -> Fitted:

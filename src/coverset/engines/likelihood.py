@@ -82,7 +82,11 @@ def climb(
         strict=strict,
     )
     if ceiling is not None:
-        value = np.where((theta[:, -1] >= ceiling) & (surface.observed > 0), np.inf, value)
+        # Far from the origin, rounding stalls the climb before s reaches the ceiling.
+        stalled = np.isnan(value) & (np.abs(theta).max(axis=1) > 0.01 * ceiling)
+        value = np.where(
+            ((theta[:, -1] >= ceiling) | stalled) & (surface.observed > 0), np.inf, value
+        )
     return theta, value, information
 
 
@@ -90,7 +94,7 @@ def _start(law: Law, rows: Rows, known_scale: bool) -> Array:
     """A point at which no residual is far in a tail, and about the right share has failed."""
     y = np.concatenate([block.y for block in rows.blocks], axis=1)
     weight = np.concatenate([block.weight for block in rows.blocks], axis=1)
-    total = weight.sum(axis=1)
+    total = np.maximum(weight.sum(axis=1), 1.0)
     failed = total if rows.suspended is None else total - rows.suspended.weight.sum(axis=1)
     s = np.ones(len(y)) if known_scale else 8 / np.maximum(np.abs(y).max(axis=1), 8.0)
     level = s * np.vecdot(y, weight) / total

@@ -17,6 +17,10 @@ from coverset.numerics.arrays import Array
 from coverset.numerics.ascent import ascend, solved
 
 
+#: The information below which a direction counts as flat, when a start is chosen.
+_PULL = 0.01
+
+
 class Plane(NamedTuple):
     """Likelihoods at ``θ = origin + basis @ u``, with `origin` (N, q) and `basis` (N, q, k)."""
 
@@ -45,10 +49,11 @@ class Plane(NamedTuple):
         value, gradient, information = self.likelihood(self.point(u))
         return value, *self.along(gradient, information)
 
-    def nearest(self, free: Fitted) -> Array:
-        """The best u for the quadratic approximation at the `free` fit."""
+    def nearest(self, free: Fitted, plain: Array) -> Array:
+        """The best u for the quadratic approximation at the `free` fit, or `plain` where that is flat."""
         pull = (free.information * (free.theta - self.origin)[:, None]).sum(axis=2)
         gradient, information = self.along(pull, free.information)
+        gradient, information = gradient + _PULL * plain, information + _PULL * np.eye(len(plain))
         return solved(np.broadcast_to(information, (*gradient.shape, gradient.shape[1])), gradient)
 
 
@@ -132,10 +137,12 @@ class _Flat(Constrained):
         size = max(len(values), len(free.value))
         ceiling = self.model.ceiling if self._keeps_s else None
         with np.errstate(all="ignore"):
-            start = np.array(
-                np.broadcast_to(plane.nearest(free), (size, plane.basis.shape[2])), order="F"
+            plain = (
+                np.zeros(plane.basis.shape[2]) if null is None else self._coordinates(plane, null)
             )
-            plain = np.zeros(start.shape[1]) if null is None else self._coordinates(plane, null)
+            start = np.array(
+                np.broadcast_to(plane.nearest(free, plain), (size, plane.basis.shape[2])), order="F"
+            )
             peaked = (np.abs(free.value) > 10 * ROUGH) & (free.value < np.inf)
             start[~(peaked & (np.abs(start) < 1e6).all(axis=1))] = plain
             if ceiling is not None:

@@ -16,7 +16,8 @@ def has_closed_form(problem: Problem) -> bool:
     """Whether one sample is of this kind."""
     exponential = problem.known_scale and problem.family.law == SmallestExtreme()
     right_censored = problem.rows.below is None and problem.rows.bracketed is None
-    return exponential and right_censored and problem.one_cell and problem.p == 1
+    exposed = any(block.weight.any() for block in problem.rows.blocks)
+    return exposed and exponential and right_censored and problem.one_cell and problem.p == 1
 
 
 class Weibayes(Curve):

@@ -44,7 +44,7 @@ _USUAL = (0.025, 0.05, 0.005, 0.1, 0.01, 5e-4, 0.25)
 #: The laws at the estimate reach further along the nuisance parameter than the nulls do.
 _REACH = (1e-3, 1.0, 1.0)
 #: An interval reaches at least this share of the way to the large-sample bound, in the root.
-LEAST_REACH = 0.6
+LEAST_REACH = 0.7
 Pools = dict[int, Pool]
 
 
@@ -189,7 +189,8 @@ class Tail:
             inner, high, low = cell
             yield low.value, high.value
         if inner == len(places) - 1:
-            yield high.value, high.value
+            ruled_out = np.isinf(value) and FARTHEST <= self.roots[-1] < UNBOUNDED
+            yield (0.0, 0.0) if ruled_out else (high.value, high.value)
             return
         scores = _score(np.array([high.value, low.value]))
         found = float(special.ndtr(np.interp(distance, places[inner : inner + 2], scores)))

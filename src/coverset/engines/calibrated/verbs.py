@@ -61,10 +61,10 @@ def _noted(curve: Curve, profile: Profile) -> Curve:
 
 def _prediction(model: Model, event: Event, method: str, seed: int) -> Curve:
     forecast = Forecast(model, event)
+    if method == "auto" and model.uninformed:
+        return Open(forecast.estimate, model.why_open)
     if method != "auto" or model.large:
         return SignedRoot(forecast, _PLAIN, model.why_open)
-    if model.uninformed:
-        return Open(forecast.estimate, model.why_open)
     return Calibrated(Predicted(forecast), seed)
 
 
