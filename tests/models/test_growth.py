@@ -191,6 +191,12 @@ def test_replicates_keep_the_design():
     assert np.mean([one.counts[1] for one in copies]) == pytest.approx(expected, abs=0.27)
 
 
+def test_an_audit_runs():
+    study = repr(cs.audit(cs.power_law(TIMES), reps=20))
+    assert "lambda" in study
+    assert "exact" in study
+
+
 def test_an_end_at_the_last_failure():
     inferred = cs.power_law(TIMES, end=520)
     assert tuple(inferred.mtbf().interval()) == tuple(cs.power_law(TIMES).mtbf().interval())

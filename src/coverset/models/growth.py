@@ -161,6 +161,10 @@ class PowerLawFit(Systems, Fit):
     def headline(self) -> list[Quantity]:
         return [*super().headline(), self.mtbf(), self.future()]
 
+    def using(self, method: str) -> "PowerLawFit":
+        checks.choice(method, ("auto",), "method")
+        return self
+
     def replicate(self, rng: np.random.Generator) -> "PowerLawFit":
         b, s = self.process.estimate
         if not np.isfinite(s):
