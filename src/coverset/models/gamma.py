@@ -24,7 +24,9 @@ from coverset.engines.gamma.model import GammaModel
 from coverset.engines.resample import resampled, stacked
 from coverset.errors import DataError
 from coverset.models.location_scale import LocationScaleFit
+from coverset.models.methods import METHODS
 from coverset.models.sample_fit import SampleFit
+from coverset.models.standardise import one_sample_problem
 from coverset.models.survivors import survivors_of
 from coverset.numerics.arrays import Array, Numbers
 
@@ -40,13 +42,13 @@ def gamma_fit(
     sample: Sample, design: Design, fixed: Mapping[str, float] | None, method: str, seed: int
 ) -> Fit:
     """The gamma fit. With a known shape the logs form a location family, and are fitted as one."""
-    known = _FRAME.known(fixed)
+    known, method = _FRAME.known(fixed), checks.choice(method, METHODS, "method")
     if known.scale is not None:
         family = replace(_FRAME, law=law.KnownShape(1 / known.scale))
         return LocationScaleFit.of(family, sample, design, known, method, seed)
     # With a known scale equal values are no obstacle, as they are none where σ is known.
     frame = Known(known.location, None if known.location is None else 1.0)
-    problem = LocationScaleFit.of(_FRAME, sample, design, frame, method, seed).problem
+    problem = one_sample_problem(_FRAME, sample, design, frame, seed)
     return GammaFit(
         replace(problem, spread=np.ones_like(problem.spread), known_scale=False, y=None), method
     )
@@ -65,7 +67,7 @@ class GammaFit(SampleFit):
     >>> wells = cs.fit([0.7, 3.1, 1.4, 0.2, 5.6, 2.3, 0.9, 1.8], "gamma")
     >>> upper = wells.mean().interval(0.95, side="upper")
     >>> print(f"{wells.mean().estimate:.1f}, at most {upper.high:.1f} ({upper.guarantee})")
-    2.0, at most 4.1 (exact)
+    2.0, at most 4.0 (exact)
     """
 
     @property

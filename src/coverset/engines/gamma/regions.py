@@ -10,6 +10,7 @@ from coverset.core.contour import Contour
 from coverset.core.guarantee import Guarantee
 from coverset.core.random_set import box_contour
 from coverset.core.transform import EXP, Transform
+from coverset.engines.calibrated.joint import JointPlausibility
 from coverset.engines.gamma import law
 from coverset.engines.gamma.exact import Shape
 from coverset.engines.gamma.likelihood import natural, steepness
@@ -17,6 +18,7 @@ from coverset.engines.gamma.model import GammaModel, tails_at
 from coverset.engines.regions.chart import whitening
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.outline import Outline
 
 #: The shape's normal score is accurate this far out, where the plausibility is below 1e-10.
 _FARTHEST = 7.0
@@ -107,8 +109,6 @@ class CalibratedRegion(_InTheta):
     tolerance = 1e-3
 
     def __init__(self, model: GammaModel) -> None:
-        from coverset.engines.calibrated.joint import JointPlausibility
-
         super().__init__(model)
         self._found = found = JointPlausibility(model, model.problem.seed)
         self.guarantee, self.method = found.guarantee, found.method
@@ -123,6 +123,7 @@ class SampleBox(_InTheta):
 
     guarantee = Guarantee.CONSERVATIVE
     notes = ("This region is unbounded: it holds every small enough shape.",)
+    tolerance = 1e-3
 
     def __init__(self, model: GammaModel) -> None:
         super().__init__(model)
@@ -133,7 +134,12 @@ class SampleBox(_InTheta):
         self._ends, self._units = np.array([upper.min(), lower.max()]), sample.count.sum()
         self.method = f"box random set on all {self._units:,.0f} observations"
         # As the shape falls to 0, every unit's probability tends to exp(−a).
-        self.center, self.axes = np.array([np.log(2), 1e-9]), np.eye(2)
+        middle = np.clip(self._ends, -300, 300)
+        s = 0.05 / (1 + np.ptp(middle) / 10)
+        self.center, self.axes = np.array([np.log(2) + s * middle.mean(), s]), np.diag([1.0, 0.1])
+
+    def outline(self, alpha: float) -> Outline:
+        return super().outline(alpha)._replace(area=np.inf)
 
     def plausibility(self, points: Array) -> Array:
         below, above = tails_at(points, self._ends)

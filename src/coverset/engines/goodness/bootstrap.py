@@ -103,7 +103,7 @@ def verdict(model: Tested, whole: Part, seed: int) -> Verdict:
 
 def _unrounded(part: Part) -> Part | None:
     """The sample with each tied value replaced by its rounding step, if it has any ties."""
-    sample, design = part.sample, part.design
+    sample = part.sample
     seen = np.flatnonzero(sample.observed & (sample.count > 0))
     values, run = np.unique(sample.lower[seen], return_inverse=True)
     tied = (np.bincount(run, sample.count[seen]) > 1)[run]
@@ -111,10 +111,15 @@ def _unrounded(part: Part) -> Part | None:
         return None
     lower, upper, rows = sample.lower.copy(), sample.upper.copy(), seen[tied]
     lower[rows], upper[rows] = step_ends(values[neighbours(run[tied], 0, len(values) - 1)])
-    if design.kind == "type1":
-        upper[rows] = np.minimum(upper[rows], np.broadcast_to(design.end, upper.shape)[rows])  # type: ignore[arg-type]
-    elif design.kind == "limit":
-        lower[rows] = np.maximum(lower[rows], design.end)  # type: ignore[arg-type]
-    # A positive value was not rounded from a negative one, in a model that could not hold that.
-    lower[rows] = np.maximum(lower[rows], np.where(values[0] > 0, 1e-3 * values[0], -np.inf))
+    if values[0] > 0:
+        # The steps of positive values stay positive, as a model of their logs needs.
+        lower[rows] = np.maximum(lower[rows], 1e-3 * values[0])
+    # An end or a limit that cuts the outermost step leaves only its inner edge certain.
+    top, bottom = seen[run == run.max()], seen[run == 0]
+    cut = sample.suspended & (lower >= lower[top[0]]) & (lower <= upper[top[0]])
+    if cut.any() and upper[top[0]] > lower[top[0]]:
+        lower[cut], upper[top] = lower[top[0]], np.inf
+    cut = sample.below & (upper >= lower[bottom[0]]) & (upper <= upper[bottom[0]])
+    if cut.any() and np.inf > upper[bottom[0]] > lower[bottom[0]]:
+        upper[cut], lower[bottom] = upper[bottom[0]], -np.inf
     return Part(Sample(lower, upper, sample.repeats), Design("interval"), part.rows)

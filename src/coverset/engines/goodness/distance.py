@@ -34,7 +34,7 @@ def distance(rows: Rows, cdf: Chances, parameters: int) -> Array:
         found = _integral(low, share, None)
     else:
         wide = high - low > 1e-6 * high
-        slope, exact = np.where(wide, share / (high - low), 0.0), rows.observed
+        slope, exact = share / np.where(wide, high - low, np.inf), rows.observed
         start = 0 if exact is None else exact.y.shape[1]
         points = np.hstack([low, high[:, start:]])
         jumps = np.hstack([share * ~wide, 0 * share[:, start:]])

@@ -176,14 +176,14 @@ def verdicts(problem: Problem) -> Iterator[tuple[Array, Verdict]]:
 def _verdict(problem: Problem, index: Array, scheme: Scheme, y: Array, weight: Array) -> Verdict:
     """The test of samples with one scheme, from their sorted values."""
     # In one flat array for all samples, a run is a distinct value with its number of failures.
-    new = np.ones(y.shape, dtype=bool)
-    np.not_equal(y[:, 1:], y[:, :-1], out=new[:, 1:])
+    new = np.ones(y.size + 1, dtype=bool)
+    np.not_equal(y[:, 1:], y[:, :-1], out=new[:-1].reshape(y.shape)[:, 1:])
     starts, through = np.flatnonzero(new), weight.cumsum()
     ranks = scheme.ranks + scheme.failures * np.arange(len(y))[:, None]
     run = starts.searchsorted(through.searchsorted(ranks), "right") - 1
     first, last = (starts.searchsorted(y.shape[1] * (np.arange(len(y)) + k)) for k in (0, 1))
     before = through[starts[run]] - weight.flat[starts[run]]
-    ties = through[np.append(starts[1:], y.size)[run] - 1] - before
+    ties = through[starts[run + 1] - 1] - before
     chosen = y.flat[starts[run]]
     statistic = scheme.statistic(chosen)
     tied, moved = np.flatnonzero((ties > 1).any(axis=1)), False
