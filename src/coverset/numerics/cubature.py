@@ -57,7 +57,8 @@ def sampled(dimensions: int, level: int, width: float, seed: int) -> Rule:
     """
     z = special.ndtri(sobol(dimensions, 8 << level, seed)[..., 4 << level if level else 0 :])
     z = np.concatenate(np.concatenate([z, -z], axis=2), axis=1)
-    points, log_slope = stretched(z, width)
+    # A wider spread reaches the skew tails, but its cost grows with the dimension.
+    points, log_slope = stretched(z * (1 + 1.5 / dimensions), width)
     groups = np.eye(REPLICATES).repeat(z.shape[1] // REPLICATES, axis=0)
     return Rule(points, log_slope + 0.5 * (z * z).sum(axis=0), groups)
 

@@ -2,6 +2,7 @@
 
 import pickle
 
+import formulaic
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -72,6 +73,18 @@ def test_stateful_terms_and_whole_numbers_keep_their_meaning():
     assert_same(fitted("hours ~ center(kv)").at(kv=20).mean(), plain)
     large = fitted("hours ~ I(kv**13)")
     assert large.model.matrix.max() == pytest.approx(40.0**13)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["kv * log(n)", "0 + n:kv + I(kv > 32)", "I(kv**2) + n - 1", "poly(kv, 2) + 2:n", "C(kv)"],
+)
+def test_the_design_is_formulaics(terms):
+    frame = pd.DataFrame(DATA | {"n": np.arange(1.0, 10)})
+    fit, expected = cs.regress(f"hours ~ {terms}", frame), formulaic.model_matrix(terms, frame)
+    assert fit.terms.names == tuple(expected.columns)
+    np.testing.assert_allclose(fit.model.matrix, np.array(expected, dtype=float))
+    np.testing.assert_allclose(fit.terms.rows(frame[3:5], {})[0], fit.model.matrix[3:5])
 
 
 def test_a_header_is_never_evaluated(tmp_path):

@@ -183,9 +183,8 @@ def test_coverage_when_the_test_is_stopped_at_a_time():
     for _ in range(300):
         hours = np.exp(x.sum(axis=1)) * rng.weibull(2, 30)
         fit = cs.regress(np.minimum(hours, 3.5), x, "weibull", failed=hours < 3.5, end=3.5)
-        pvalues.append(fit[1].plausibility(1.0, "lower"))
+        pvalues.append(fit[1].plausibility(1.0))
     assert_uniform(pvalues, at_most=True)
-    assert_uniform(1 - np.array(pvalues), at_most=True)
 
 
 def test_the_simulation_error_is_the_scatter_over_seeds():

@@ -48,6 +48,8 @@ def arrhenius(temperature: Any, unit: str = "C") -> Array:
 
 _FUNCTIONS = {"arrhenius": arrhenius, "between": between, "sqrt": np.sqrt}
 _NAMES = TRANSFORMS | _FUNCTIONS
+#: Functions that turn one column of numbers into another, and learn nothing from the data.
+_PLAIN = {"I", "arrhenius", "exp", "log", "log10", "log2", "sqrt"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class FormulaTerms(Terms):
     names: tuple[str, ...]
     covariates: Mapping[str, Array]
     spec: Any
+    """formulaic's specification, or where every term is a plain product, the terms alone."""
     first_point: Mapping[str, Array]
     first_row: Array
     """The design row of `first_point`, which is the first row of the data."""
@@ -73,7 +76,7 @@ class FormulaTerms(Terms):
     def from_columns(self, columns: dict[Any, Array], size: int) -> Array:
         for name, values in columns.items():
             seen = self.covariates[name]
-            if seen.dtype == object or name in self.spec.factor_contrasts:
+            if seen.dtype == object or name in getattr(self.spec, "factor_contrasts", ()):
                 levels = pd.unique(seen).tolist()
                 remedy = f"the data have no such level, only {', '.join(map(repr, levels))}."
                 checks.refuse(~pd.Series(values).isin(levels).to_numpy(), values, name, remedy)
@@ -108,8 +111,8 @@ def from_formula(formula: str, frame: Any, reserved: Collection[str]) -> tuple[A
         y = _evaluated(factor, responses)
     y = y if isinstance(y, Between) else checks.numbers(y, factor.expr)
     table = covariates | _factors(right, covariates, frame)
-    matrix, spec = _materialised(formula, ModelSpec(right, na_action="ignore"), table, size)
-    names = tuple(map(str, spec.column_names))
+    spec = right if _is_plain(right, table) else ModelSpec(right, na_action="ignore")
+    matrix, names, spec = _materialised(formula, spec, table, size)
     first = {name: values[:1] for name, values in covariates.items()}
     return y, matrix, FormulaTerms(formula, factor.expr, names, covariates, spec, first, matrix[0])
 
@@ -144,6 +147,8 @@ def _translated(formula: str) -> Iterator[None]:
 def _evaluated(factor: Any, columns: Mapping[str, Array]) -> Any:
     if factor.eval_method.value == "lookup":
         return columns[factor.expr]
+    if factor.expr == "1":
+        return 1.0
     return stateful_eval(factor.expr, _NAMES | dict(columns), None, None, None)
 
 
@@ -200,15 +205,34 @@ def _factors(side: Any, columns: Mapping[str, Array], frame: Any) -> dict[str, A
     return found
 
 
+def _is_plain(side: Any, columns: Mapping[str, Any]) -> bool:
+    """Whether each term is a product of numbers. Building a frame for it would outlast the fit."""
+    if any(values.dtype.kind != "f" for values in columns.values()):
+        return False
+    factors = [factor for term in side for factor in term.factors if factor.expr != "1"]
+    code = [factor.expr for factor in factors if factor.eval_method.value != "lookup"]
+    used = [get_required_variables(expression) for expression in code]
+    return all(names and names <= {*_PLAIN, *columns} for names in used)
+
+
 def _materialised(
     formula: str, spec: Any, columns: Mapping[str, Any], size: int
-) -> tuple[Array, Any]:
-    """The design matrix, and the specification with what it learnt."""
-    table = pd.DataFrame(columns, index=pd.RangeIndex(size), copy=False)
+) -> tuple[Array, tuple[str, ...], Any]:
+    """The design matrix, the names of its columns, and the specification with what it learnt."""
     with _translated(formula):
-        found = spec.get_model_matrix(table, context=_FUNCTIONS, output="numpy")
-        matrix, spec = np.array(found, dtype=float), found.model_spec
+        if isinstance(spec, SimpleFormula):
+            matrix = np.ones((size, len(spec)))
+            for index, term in enumerate(spec):
+                for factor in term.factors:
+                    matrix[:, index] *= _evaluated(factor, columns)
+            joined = (":".join(factor.expr for factor in term.factors) for term in spec)
+            names = tuple("Intercept" if name == "1" else name for name in joined)
+        else:
+            table = pd.DataFrame(columns, index=pd.RangeIndex(size), copy=False)
+            found = spec.get_model_matrix(table, context=_FUNCTIONS, output="numpy")
+            matrix, spec = np.array(found, dtype=float), found.model_spec
+            names = tuple(map(str, spec.column_names))
     if not np.isfinite(matrix).all():
-        for name, values in zip(spec.column_names, matrix.T, strict=True):
+        for name, values in zip(names, matrix.T, strict=True):
             checks.refuse(~np.isfinite(values), values, name, _NOT_FINITE)
-    return matrix, spec
+    return matrix, names, spec
