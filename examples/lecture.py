@@ -4,7 +4,7 @@ from scipy import stats
 
 import coverset as cs
 
-# 7.11: a normal mean with a known sd. As the prior flattens, the HPD set becomes the usual interval.
+# 7.11: a normal mean with a known sd. Under a flat prior the HPD set is the usual interval.
 fit = cs.fit([4.1, 5.3, 3.8, 6.0, 4.9], "normal", fixed={"sd": 2})
 informed = fit.posterior({"mean": stats.norm(3, 1)})["mean"].hpd()
 flat = fit.posterior()["mean"].hpd()

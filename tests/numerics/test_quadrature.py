@@ -20,6 +20,12 @@ def test_newton_survives_starts_from_which_plain_steps_diverge():
     np.testing.assert_allclose(found, roots, atol=1e-10)
 
 
+def test_newton_is_not_fooled_by_an_infinite_slope_or_by_a_cycle():
+    steep = newton(lambda x: (x, np.where(np.abs(x) > 1, np.inf, 1.0)), np.array([9.0]), 1.0, 1e-8)
+    cycle = newton(lambda x: (x, np.full(1, 0.50001)), np.array([0.3]), 1.0, 1e-8)
+    np.testing.assert_allclose([steep, cycle], 0, atol=1e-7)
+
+
 def test_a_search_that_meets_nan_raises():
     with pytest.raises(AccuracyError):
         newton(lambda x: (x * np.nan, x), np.ones(2), 1.0, 1e-8)

@@ -58,6 +58,12 @@ def test_a_regression_and_a_count():
     assert_rate(counted.rate * 400, 400, exact.rate)
 
 
+def test_the_current_mtbf_is_that_at_the_end_of_each_run():
+    growth = cs.power_law([4, 11, 38, 60, 149, 210])
+    found = cs.audit(growth, lambda fit: fit.mtbf(), level=0.7, reps=400, methods=["auto"])
+    assert_rate(found.rows[0].study.rate * 400, 400, 0.7)
+
+
 def test_memory_does_not_grow_with_the_runs():
     def peak(reps):
         tracemalloc.start()

@@ -72,6 +72,11 @@ class Law(ABC):
         return hash(type(self))
 
 
+def _reflected(value: Array, first: Array, second: Array) -> tuple[Array, Array, Array]:
+    """A function's value and derivatives, after its argument changes sign."""
+    return value, -first, second
+
+
 class Normal(Law):
     def logpdf(self, z: Array) -> Array:
         return -0.5 * z * z - 0.5 * np.log(2 * np.pi)
@@ -84,6 +89,14 @@ class Normal(Law):
 
     def logcdf(self, z: Array) -> Array:
         return special.log_ndtr(z)
+
+    def logsf_slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        hazard = np.sqrt(2 / np.pi) / special.erfcx(z / np.sqrt(2))
+        # Far out, the hazard less z loses its digits, and its product with the hazard is 1.
+        return self.logsf(z), -hazard, np.where(z < 1e4, hazard * (z - hazard), -1.0)
+
+    def logcdf_slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        return _reflected(*self.logsf_slopes(-z))
 
     def log_mgf(self, scale: Array) -> Array:
         return 0.5 * scale**2
@@ -103,6 +116,13 @@ class Logistic(Law):
 
     def logcdf(self, z: Array) -> Array:
         return np.minimum(z, 0.0) - np.log1p(np.exp(-np.abs(z)))
+
+    def logsf_slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        value, hazard = self.logsf(z), special.expit(z)
+        return value, -hazard, -hazard * np.exp(value)
+
+    def logcdf_slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        return _reflected(*self.logsf_slopes(-z))
 
     def log_mgf(self, scale: Array) -> Array:
         return np.where(scale < 1, -np.log(np.abs(np.sinc(scale))), np.inf)
@@ -170,12 +190,10 @@ class Mirrored(Law):
         return self.law.logcdf(-z)
 
     def logsf_slopes(self, z: Array) -> tuple[Array, Array, Array]:
-        value, first, second = self.law.logcdf_slopes(-z)
-        return value, -first, second
+        return _reflected(*self.law.logcdf_slopes(-z))
 
     def logcdf_slopes(self, z: Array) -> tuple[Array, Array, Array]:
-        value, first, second = self.law.logsf_slopes(-z)
-        return value, -first, second
+        return _reflected(*self.law.logsf_slopes(-z))
 
 
 class SurvivalLink(Link):

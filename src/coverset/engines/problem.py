@@ -83,13 +83,16 @@ class Problem:
         suspended = self._block(sample.suspended & present & (lower > -np.inf), count, lower)
         if suspended is not None and self.one_cell:
             suspended = _merged(suspended)
-        if self.design.pivotal:
+        if self.design.pivotal and observed is not None:
             return Rows(observed, suspended)
         upper = self.standardised(sample.upper)
         below = self._block(sample.below & present, count, upper)
-        return Rows(
-            observed, suspended, below, self._block(sample.bracketed & present, count, lower, upper)
-        )
+        bracketed = self._block(sample.bracketed & present, count, lower, upper)
+        rows = Rows(observed, suspended, below, bracketed)
+        if rows.blocks:
+            return rows
+        nothing = np.zeros((len(lower), 1))
+        return Rows(None, Block(nothing, nothing, self.x[:1]))
 
     def _block(
         self, chosen: Array, count: Array, y: Array, upper: Array | None = None

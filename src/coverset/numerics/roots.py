@@ -20,35 +20,38 @@ def newton(
 ) -> Array:
     """Solve ``function(x) = 0`` elementwise, for increasing functions that return their slope.
 
-    Steps are at most `step` (doubling while the limit binds) and fall back on bisection when
-    they leave the bracket found so far. The search ends once every step is within `tolerance`.
-    That last step is taken, so the error is of the order of its square.
+    Steps are at most `step` (doubling while the limit binds), and give way to bisection when they
+    leave the bracket found so far or stop shrinking. The search ends once every step is within
+    `tolerance`. That last step is taken, so the error is of the order of its square.
     """
     x = start
     low: Numbers = -np.inf
     high: Numbers = np.inf
+    last: Numbers = np.inf
     with np.errstate(all="ignore"):
         for _ in range(_MAX_STEPS):
             value, slope = function(x)
             move = value / slope
-            size = np.abs(move)
-            if every(size <= tolerance):
-                return x - move
+            # A slope that has overflowed gives a step of 0, which must not pass for convergence.
+            size = np.abs(move) + 0 * slope
+            done, target = size <= tolerance, x - move
+            if every(done):
+                return target
             if some(np.isnan(value)):
                 break
             above = value > 0
             low, high = np.where(above, low, x), np.where(above, x, high)
-            wild = ~((size <= step) & (slope > 0))
-            if some(wild):
-                move = np.where(wild, np.sign(value) * step, move)
-                step = np.where(wild, 2 * step, step)
-            target = x - move
-            outside = ~((target > low) & (target < high)) & ~(size <= tolerance)
-            if some(outside):
-                target = np.where(outside & (move != 0), 0.5 * (low + high), target)
-                if ((high - low <= _EPSILON * np.abs(x)) | (size <= tolerance) | (move == 0)).all():
+            trusted = (size <= np.minimum(step, last)) & (target > low) & (target < high)
+            if not every(trusted | done):
+                closed = high - low < np.inf
+                stuck = (value == 0) | (high - low <= 1e-6 * tolerance + _EPSILON * np.abs(x))
+                fallback = np.where(closed, 0.5 * (low + high), x - np.sign(value) * step)
+                target = np.where(trusted | done, target, np.where(stuck, x, fallback))
+                step, done = np.where(trusted | closed, step, 2 * step), done | stuck
+                if every(done):
                     return target
-            x = target
+            # An element that is done waits, so that it does not depend on the others.
+            x, last = np.where(done, x, target), 0.7 * np.abs(target - x)
     raise AccuracyError(_NO_ROOT)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from coverset.studies.audit_result import Audit, Row
 from coverset.studies.result import Study
 from coverset.studies.runs import Progress, tallied
 from coverset.studies.tally import Tally
-from coverset.studies.truth import true_values
+from coverset.studies.truth import true_model, true_values
 
 Pick = Callable[[Any], Quantity]
 #: A calibrated interval costs many plausibilities, so only this many runs give its width.
@@ -144,24 +145,17 @@ class _Runs:
 
     def __call__(self, runs: range, rng: np.random.Generator) -> dict[Any, Tally]:
         tallies: dict[Any, Tally] = defaultdict(Tally)
-        for size in self.sizes:
-            picks = {question.name: question.pick for question in self.questions}
-            truths = {
-                name: true_values(self.fit, pick, len(runs), rng) for name, pick in picks.items()
-            }
+        model, at_once = true_model(self.fit), len(runs) if self.batched else 1
+        picks = {question.name: question.pick for question in self.questions}
+        for size, _ in product(self.sizes, runs[::at_once]):
             options = {} if size is None else {"units": size}
-            if self.batched:
-                fits = [(self.fit.replicate(rng, batch=len(runs), **options), slice(None))]
-            else:
-                fits = [
-                    (self.fit.replicate(rng, **options), slice(i, i + 1)) for i in range(len(runs))
-                ]
-            for fit, at in fits:
-                under = {q.method: fit.using(q.method) for q in self.questions}
-                for q in self.questions:
-                    widths = not q.costly or runs.start < _COSTLY_WIDTHS
-                    tally = tallies[q.name, q.method, size]
-                    self._judge(tally, under[q.method], q.pick, truths[q.name][at], widths)
+            fit = self.fit.replicate(rng, **options, **({"batch": at_once} if self.batched else {}))
+            truth = {name: true_values(model, fit, picks[name], at_once, rng) for name in picks}
+            under = {q.method: fit.using(q.method) for q in self.questions}
+            for q in self.questions:
+                widths = not q.costly or runs.start < _COSTLY_WIDTHS
+                tally = tallies[q.name, q.method, size]
+                self._judge(tally, under[q.method], q.pick, truth[q.name], widths)
         return tallies
 
     def _judge(self, tally: Tally, fit: Any, pick: Pick, truth: Array, widths: bool) -> None:

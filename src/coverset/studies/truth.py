@@ -11,22 +11,29 @@ from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 
 _TIED_TO_THE_RUN = ("future", "next_failure", "failures_by")
+_AT_THE_LATEST_END = ("mtbf", "intensity", "expected_count")
 
 
 class _TrueLaw:
-    """Stands in for a fit, and answers `future` with `size` fresh draws from the fitted law."""
+    """Stands in for a fit in the `size` runs of `replica`, and answers with their truths.
 
-    def __init__(self, fit: Any, size: int, rng: np.random.Generator) -> None:
-        self._fit, self._size, self._rng = fit, size, rng
+    A future value is a fresh draw, and a repairable system's "now" is that of the replica.
+    """
+
+    def __init__(self, fit: Any, replica: Any, size: int, rng: np.random.Generator) -> None:
+        self._fit, self._replica, self._size, self._rng = fit, replica, size, rng
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._fit, name)
+        verb = getattr(self._fit, name)
+        if name in _AT_THE_LATEST_END:
+            return lambda t=None: verb(self._replica.latest if t is None else t)
+        return verb
 
     def __getitem__(self, name: Any) -> Quantity:
         return self._fit[name]
 
     def at(self, *point: Any, **covariates: Any) -> "_TrueLaw":
-        return _TrueLaw(self._fit.at(*point, **covariates), self._size, self._rng)
+        return _TrueLaw(self._fit.at(*point, **covariates), self._replica, self._size, self._rng)
 
     def future(self, *arguments: Any, **options: Any) -> Quantity:
         if not hasattr(self._fit, "quantile"):
@@ -37,14 +44,21 @@ class _TrueLaw:
         return self._fit.quantile(self._rng.beta(order, of - order + 1, self._size))
 
 
-def true_values(
-    fit: Any, pick: Callable[[Any], Quantity], size: int, rng: np.random.Generator
-) -> Array:
-    """What ``pick(fit)`` is in each of `size` runs."""
-    # Data are drawn at the maximum of the likelihood, which the usual normal sd is not.
+def true_model(fit: Any) -> Any:
+    """The fit whose estimates are the truth.
+
+    Data are drawn at the maximum of the likelihood, which the usual normal sd is not.
+    """
     with suppress(DataError):
-        fit = fit.using("likelihood")
-    quantity = pick(_TrueLaw(fit, size, rng))
+        return fit.using("likelihood")
+    return fit
+
+
+def true_values(
+    model: Any, replica: Any, pick: Callable[[Any], Quantity], size: int, rng: np.random.Generator
+) -> Array:
+    """What ``pick`` asks for in each of the `size` runs of `replica`, under `true_model`."""
+    quantity = pick(_TrueLaw(model, replica, size, rng))
     if quantity.name.startswith(_TIED_TO_THE_RUN):
         raise DataError(
             f"The true {quantity.name} must be drawn with the data, which audit cannot do. Study "

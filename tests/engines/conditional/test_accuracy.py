@@ -227,6 +227,13 @@ def test_survival_a_thousand_sigmas_away_agrees_with_the_quantile(dist):
     assert fit.quantile(1 - far.low).plausibility(800.0) == pytest.approx(1e-6, rel=1e-4)
 
 
+def test_a_bound_deep_in_a_thin_tail_is_not_taken_from_an_underflow():
+    # With so many values, the prediction is that of the true law to within about 1%.
+    data = stats.gumbel_r.ppf((np.arange(50_000) + 0.5) / 50_000)
+    found = cs.fit(data, "gumbel").future().interval(1 - 1e-6)
+    assert tuple(found) == pytest.approx(stats.gumbel_r.interval(1 - 1e-6), rel=0.01)
+
+
 def test_an_unreachable_level_raises():
     with pytest.raises(cs.AccuracyError, match="too extreme"):
         cs.fit([1, 2, 5], "weibull")["shape"].interval(1 - 1e-13)

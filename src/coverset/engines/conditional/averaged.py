@@ -45,8 +45,9 @@ def both_tails(cdf: Array) -> tuple[Array, Array]:
 
 def probit_gap(cdf: Array, density: Array, scores: Array) -> tuple[Array, Array]:
     """The equation to solve for a bound, and its slope. On this scale it is nearly linear."""
-    z = special.ndtri(np.minimum(np.maximum(cdf, 0.0), 1.0))
-    return z - scores, density * np.exp(0.5 * z * z + 0.9189385332046727)
+    z = special.ndtri(np.minimum(np.maximum(cdf, 1e-20), 1.0 - 1e-16))
+    # Where the tail is rounding noise, so is the slope.
+    return z - scores, density * np.exp(0.5 * z * z + 0.9189385332046727) * (np.abs(z) < 7.6)
 
 
 class Guess(NamedTuple):
