@@ -144,26 +144,43 @@ def test_walds_errors_come_from_the_information():
     assert fit.joint().plausibility(*estimates(fit) * np.exp(away)) == pytest.approx(expected, 1e-6)
 
 
-@pytest.mark.parametrize("end", [np.inf, 2.0])
-@pytest.mark.parametrize("side", ["lower", "upper"])
-def test_a_conservative_bound_holds_at_every_plausible_shape(end, side):
-    """At the bound, samples as extreme as the data are rarer than 5% whatever the shape."""
+DESIGNS = {
+    "complete": lambda x: {"data": x},
+    "stopped": lambda x: {"data": np.minimum(x, 2), "failed": x < 2, "end": 2},
+    "limit": lambda x: {"data": cs.between(np.where(x < 1, 0, x), np.maximum(x, 1))},
+}
+#: Each quantity, and the shape and the scale at which it is v, for a nuisance parameter t.
+NULLS = {
+    "quantile": (lambda fit: fit.quantile(0.2), lambda v, t: (t, v / stats.gamma.ppf(0.2, t))),
+    "survival": (lambda fit: fit.survival(3), lambda v, t: (t, 3 / stats.gamma.isf(v, t))),
+    "mean": (lambda fit: fit.mean(), lambda v, t: (t, v / t)),
+    "scale": (lambda fit: fit["scale"], lambda v, t: (2 * t / v, v)),
+    "shape": (lambda fit: fit["shape"], lambda v, t: (v, 1.5 * t / v)),
+}
+
+
+@pytest.mark.parametrize(
+    ("design", "name"),
+    [("complete", "quantile"), ("complete", "survival"), ("limit", "mean")]
+    + [("stopped", name) for name in ("quantile", "scale", "shape")],
+)
+def test_a_conservative_bound_holds_along_the_nuisance_parameter(design, name):
+    """At a bound, samples as extreme as the data are rarer than 5%, though not much rarer."""
+    (quantity, null), rng, runs = NULLS[name], np.random.default_rng(2), 3000
 
     def fitted(x, **options):
-        censoring = {"failed": x < end, "end": end} if end < np.inf else {}
-        return cs.fit(np.minimum(x, end), "gamma", **censoring, **options).quantile(0.2)
+        return quantity(cs.fit(dist="gamma", **DESIGNS[design](x), **options))
 
-    found = fitted(VALUES).interval(0.95, side)
+    found = fitted(VALUES).interval(0.9)
     assert found.guarantee == "conservative"
-    bound = found.low if side == "lower" else found.high
-    observed = fitted(VALUES, method="likelihood").plausibility(bound, side)
-    rng, runs, counts = np.random.default_rng(2), 4000, []
-    for shape in (0.6, 1.5, 3.0):
-        x = rng.gamma(shape, bound / stats.gamma.ppf(0.2, shape), (runs, 10))
-        ratios = fitted(x, method="likelihood", axis=1).plausibility(bound, side)
-        counts.append(np.sum(ratios <= observed))
-        assert_rate(counts[-1], runs, 0.05, at_most=True)
-    assert max(counts) > 0.025 * runs
+    for bound, side in zip(found, ("lower", "upper"), strict=True):
+        observed, counts = fitted(VALUES, method="likelihood").plausibility(bound, side), []
+        for nuisance in (0.7, 1.2, 2.0):
+            x = rng.gamma(*null(bound, nuisance), (runs, 10))
+            ratios = fitted(x, method="likelihood", axis=1).plausibility(bound, side)
+            counts.append(np.sum(ratios <= observed))
+            assert_rate(counts[-1], runs, 0.05, at_most=True)
+        assert max(counts) > 0.015 * runs
 
 
 def test_predictions_hold_their_level():

@@ -117,6 +117,8 @@ class GammaFit(SampleFit):
 
     def _estimates(self) -> tuple[float, float]:
         """The shape and the log of the mean of one sample."""
+        if self.sample.batched:
+            raise DataError("A batch has one law for each sample: choose one with at_sample().")
         k, m = natural(self._model.free.theta)
         return k.item(), m.item() + self.problem.offset.item()
 

@@ -7,7 +7,7 @@ import numpy as np
 from coverset.core.curve import Certain, Curve
 from coverset.engines.asymptotic import LikelihoodEngine
 from coverset.engines.calibrated.verbs import joined
-from coverset.engines.engine import Survivors
+from coverset.engines.engine import Survivors, by_sample
 from coverset.engines.gamma import exact, targets
 from coverset.engines.gamma.model import GammaModel
 from coverset.engines.problem import Problem
@@ -37,25 +37,25 @@ class GammaEngine(LikelihoodEngine):
         return self._exact(exact.Mean) or self._curve(targets.LogMean(self.model))
 
     def linear(self, c: Array, w: Array) -> Curve:
-        return self._curve(targets.LogQuantile(self.model, self._tiled(w)), len(w))
+        return self._curve(targets.LogQuantile(self.model, by_sample(w, self.problem.size)), len(w))
 
     def standardised(self, c: Array, y: Array) -> Curve:
         return self._curve(targets.Failed(self.model, y.ravel()), y.shape[1])
 
     def future(self, c: Array, of: int, order: int) -> Curve:
-        return (self._shapeless or super()).future(c, of, order)
+        return LikelihoodEngine.future(self._predictor, c, of, order)
 
     def next_failure(self, survivors: Survivors, further: bool) -> Curve:
-        return (self._shapeless or super()).next_failure(survivors, further)
+        return LikelihoodEngine.next_failure(self._predictor, survivors, further)
 
     @property
-    def _shapeless(self) -> LikelihoodEngine | None:
-        """The lognormal engine, to predict from data with no failure.
+    def _predictor(self) -> LikelihoodEngine:
+        """This engine, or for data with no failure the lognormal one.
 
-        Such bounds come from the flattest and the steepest laws, which the two families share.
+        The bounds then come from the flattest and the steepest laws, which the two families share.
         """
         blank = self.problem.p and not self.problem.sample.batched and not self.model.failures
-        return LikelihoodEngine(self.problem, self.method) if blank else None
+        return LikelihoodEngine(self.problem, self.method) if blank else self
 
     def _exact(self, kind: type[exact.Exact]) -> Curve | None:
         problem = self.problem

@@ -100,7 +100,7 @@ class GammaLikelihood:
         """One unit's log-likelihood in each censored row, on a new last axis."""
         k, m = k[..., None], m[..., None]
         return [
-            np.fmax(_log_chance(kind, k, b.y - m, b.upper if kind < 3 else b.upper - m), _FLOOR)  # type: ignore[operator]
+            np.fmax(_log_chance(kind, k, b.y - m, b.upper if kind < 3 else b.upper - m), _FLOOR)
             for kind, b in self.censored
         ]
 

@@ -86,7 +86,8 @@ class ShapeScreen:
 
     def __init__(self, summary: Summary) -> None:
         shape = Shape(summary)
-        self._log_shapes = np.linspace(*shape.bounds(1e-10, (0, 1))[0], 60)
+        low, high = shape.bounds(1e-10, (0, 1))[0]
+        self._log_shapes = np.linspace(low, high, 60)
         self._scores = shape.score(self._log_shapes[None])[0]
         self._per_unit = np.sqrt(summary.units[0] / 2)
 

@@ -131,10 +131,10 @@ class SampleBox(_InTheta):
         lower, upper = (
             problem.standardised(t)[0, sample.count > 0] for t in (sample.lower, sample.upper)
         )
-        self._ends, self._units = np.array([upper.min(), lower.max()]), sample.count.sum()
+        self._extremes, self._units = np.array([upper.min(), lower.max()]), sample.count.sum()
         self.method = f"box random set on all {self._units:,.0f} observations"
         # As the shape falls to 0, every unit's probability tends to exp(−a).
-        middle = np.clip(self._ends, -300, 300)
+        middle = np.clip(self._extremes, -300, 300)
         s = 0.05 / (1 + np.ptp(middle) / 10)
         self.center, self.axes = np.array([np.log(2) + s * middle.mean(), s]), np.diag([1.0, 0.1])
 
@@ -142,7 +142,7 @@ class SampleBox(_InTheta):
         return super().outline(alpha)._replace(area=np.inf)
 
     def plausibility(self, points: Array) -> Array:
-        below, above = tails_at(points, self._ends)
+        below, above = tails_at(points, self._extremes)
         return box_contour(np.exp(np.minimum(below[:, 0], above[:, 1])), self._units)
 
 

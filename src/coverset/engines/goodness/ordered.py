@@ -28,7 +28,7 @@ _ALL = 32
 _CELLS = 18
 #: The outermost ranks get cells of their own, so that a stray value is seen.
 _OUTER = np.array([0, 1, 2, 8, 64])
-_RUNS = (2000, 6000)
+_RUNS = (2000, 5000)
 #: A progressive test with more withdrawal times than this is left to the bootstrap.
 _MOST_WITHDRAWALS = 100
 
