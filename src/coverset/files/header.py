@@ -52,7 +52,11 @@ def _is_units(row: Row) -> bool:
     named = any(
         words.header_key(cell) not in ("", "s") or "[" in cell or "(" in cell for cell in filled
     )
-    return all(map(words.is_unit, filled)) and (named or len(filled) > 1) and not has_number(row)
+    return (
+        all(map(words.is_unit, filled))
+        and (named or (len(row.cells) > 1 and "-" in filled))
+        and not has_number(row)
+    )
 
 
 def _score(row: Row) -> int:
@@ -101,9 +105,16 @@ def _header_index(rows: Sequence[Row]) -> int | None:
             displaces = not numbers or _score(row) > 0 or rows[index - 1].line < row.line - 1
         else:
             displaces = _displaces(row, rows[best], rows[index - 1], width)
+            displaces = displaces and (_score(row) > 1 or not _recurs(row, rows[index + 1 :]))
         if displaces:
             best = index
     return best
+
+
+def _recurs(row: Row, later: Sequence[Row]) -> bool:
+    """Whether a cell of `row` is found again further down its column, as a status would be."""
+    pairs = (pair for other in later for pair in zip(row.cells, other.cells, strict=False))
+    return any(one == other and one.strip() for one, other in pairs)
 
 
 def _displaces(row: Row, earlier: Row, previous: Row, width: int) -> bool:

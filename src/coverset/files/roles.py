@@ -41,6 +41,12 @@ def roles_of(table: Table, given: Roles, aside: Collection[int]) -> Roles:
     if "value" in roles:
         twins = [i for i in free() if _is_signed_twin(table, i, roles["value"])]
         roles |= {"signs": twins[0]} if twins else {}
+    if "lower" in roles and "lower" not in given and (others := _measurements(table, free())):
+        raise DataError(
+            f"Columns {table.listed([roles['lower'], roles['upper']])} could be the ends of "
+            f"intervals, or limits beside the values in {table.listed(others)}. Give --lower and "
+            "--upper, or --value COL."
+        )
     _refuse_unexplained(table, roles, free())
     return roles
 
@@ -127,7 +133,10 @@ def _value(table: Table, free: Sequence[int]) -> int:
         # A damaged column is still the one to report on, in preference to one of row numbers.
         named = [i for i in free if words.is_measured(table.names[i])]
         unlabelled = [i for i in free if table.is_numeric(i) and not words.is_label(table.names[i])]
-        found = list(free) if len(free) == 1 else named or unlabelled
+        blank = [i for i in free if table.is_blank(i)]
+        found = list(free) if len(free) == 1 else named or blank[:1] or unlabelled
+    elif not any(words.is_measured(table.names[i]) for i in found):
+        found += [i for i in free if words.is_measured(table.names[i]) and table.is_blank(i)]
     if len(found) == 2:
         found = [a for a, b in (found, found[::-1]) if _is_signed_twin(table, b, a)][:1] or found
     if len(found) == 1:
@@ -138,7 +147,7 @@ def _value(table: Table, free: Sequence[int]) -> int:
             f"No column holds the values. The file has: {everything}. Give --value COL."
         )
     raise DataError(
-        f"Several columns hold numbers: {table.listed(found)}. Say which holds the values with "
+        f"Several columns could hold the values: {table.listed(found)}. Say which with "
         "--value COL, and name any others with --by, --count or --status."
     )
 

@@ -101,9 +101,9 @@ def _is_spaced(head: str, rows: list[Row]) -> bool:
     if not spaced or any(has_number(row) and row.line not in parted for row in rows):
         return False
     names = [row.cells for row in rows if row.line < spaced[0].line][-1:]
-    inside = all(numeral(cell) for row in spaced for cell in row.cells if "," in cell)
-    ending = any(cell.endswith(",") for row in spaced for cell in row.cells)
-    return inside and not ending and not any(len(cells) > 1 for cells in names)
+    commas = [cell for row in spaced for cell in row.cells if "," in cell]
+    inside = bool(commas) and all(numeral(cell) and cell[-1] != "," for cell in commas)
+    return inside and not any(len(cells) > 1 for cells in names)
 
 
 def _is_one_number(

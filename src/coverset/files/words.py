@@ -70,7 +70,7 @@ def cell_key(cell: str) -> str:
     key = unicodedata.normalize("NFKC", tidy(cell)).casefold()
     if re.fullmatch(r"[+-]?\d+([.,]\d*)?(e[+-]?\d+)?", key):
         return f"{float(key.replace(',', '.')):.15g}"
-    return key
+    return key[:-1] if re.fullmatch(r"[a-z]{2,}\.", key) else key
 
 
 def header_key(name: str) -> str:
