@@ -43,10 +43,11 @@ class LocationScaleFit(SampleFit):
     def _parameter(self, name: str) -> Quantity:
         problem, at = self.problem, self.population
         is_scale = name == self.family.scale
+        _, shift, spread = at.to_values()
         if is_scale:
-            transform = self.family.scale_transform(problem.spread)
+            transform = problem.family.scale_transform(spread)
         else:
-            transform = self.family.location_transform(problem.offset, problem.spread)
+            transform = problem.family.location_transform(shift, spread)
         if (self.known.scale if is_scale else self.known.location) is not None:
             return Quantity(name, Certain(np.zeros(problem.size)), transform, at.shape)
         curve = self.engine.scale() if is_scale else self.engine.linear(at.c, np.zeros(1))

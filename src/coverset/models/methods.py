@@ -17,7 +17,7 @@ def engine_for(problem: Problem, method: str) -> Engine:
 
         return asymptotic_engine(problem, method)
     parameters = problem.p + (not problem.known_scale)
-    if not problem.design.pivotal or problem.rows.failures.min() < parameters:
+    if not problem.design.pivotal or min(problem.rows.failures.tolist()) < parameters:
         from coverset.engines.unpivoted import unpivoted_engine
 
         return unpivoted_engine(problem, engine_for)

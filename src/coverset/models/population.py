@@ -120,7 +120,7 @@ class Population(Predictions, Printable):
     ) -> Quantity:
         return self.kind(name, curve, transform, self.shape + shape, self.remarks + remarks)
 
-    def _to_values(self, repeats: int = 1) -> Transform:
+    def to_values(self, repeats: int = 1) -> Transform:
         """From y to the values, for curves with `repeats` elements at each point."""
         if self.shift.size == 1:
             return Transform(self.family.link, self.shift.item(), self.spread.item())
@@ -128,10 +128,11 @@ class Population(Predictions, Printable):
         return Transform(self.family.link, *(v.repeat(repeats)[:, None] for v in (shift, spread)))
 
     def _linear(self, name: str, w: Array) -> Quantity:
-        curve = self.engine.linear(
-            self.c.repeat(w.size, axis=0), w.reshape(1, -1).repeat(len(self.c), axis=0).ravel()
-        )
-        return self._quantity(name, curve, self._to_values(w.size), w.shape)
+        c, each = self.c, w.reshape(-1)
+        if len(c) > 1 or w.size > 1:
+            c, each = c.repeat(w.size, axis=0), np.tile(each, len(c))
+        curve = self.engine.linear(c, each)
+        return self._quantity(name, curve, self.to_values(w.size), w.shape)
 
     def quantile(self, p: Any) -> Quantity:
         """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life."""
@@ -167,7 +168,7 @@ class Population(Predictions, Printable):
         """The mean: the mean life, or the mean concentration."""
         law = self.family.law
         if self.family.log and not self.known_scale:
-            return self._quantity("mean()", self.engine.mean(self.c), self._to_values())
+            return self._quantity("mean()", self.engine.mean(self.c), self.to_values())
         sigma = self.spread.flat[0]
         w = law.log_mgf(sigma) / sigma if self.family.log else law.mean
         if not np.isfinite(w):
@@ -177,7 +178,7 @@ class Population(Predictions, Printable):
     def future(self, of: int = 1, order: int = 1) -> Quantity:
         """The `order`-th smallest of `of` new units; by default one new unit."""
         of, order, name = future_label(of, order)
-        return self._quantity(name, self.engine.future(self.c, of, order), self._to_values())
+        return self._quantity(name, self.engine.future(self.c, of, order), self.to_values())
 
     def _two_sided_tolerance(self, content: float, level: float) -> Interval:
         return self.interval_of(self.engine.tolerance(self.c, content, level), level)
@@ -189,7 +190,7 @@ class Population(Predictions, Printable):
         """A solution in y that names its method and guarantee, as users get it."""
         assert found.guarantee is not None
         assert found.method is not None
-        pieces = user_pieces(found.pieces, self._to_values(), self.shape)
+        pieces = user_pieces(found.pieces, self.to_values(), self.shape)
         notes = self.remarks + found.notes
         return Interval(
             pieces,

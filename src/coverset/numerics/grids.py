@@ -50,7 +50,8 @@ def locate(log_f: Callable[[Array], Array], low: Array, high: Array) -> tuple[Ar
 def log_gamma_span(shape: Numbers) -> tuple[Numbers, Numbers]:
     """The span of `locate` for the log of a gamma variable over its `shape`."""
     level = -1 - DEPTH / shape
-    return tuple(level - special.lambertw(-np.exp(level), branch).real for branch in (0, -1))
+    x = -np.exp(level)
+    return level - special.lambertw(x).real, level - special.lambertw(x, -1).real
 
 
 def trapezoid(low: Array, high: Array, count: int, focus: Array | None) -> tuple[Array, Numbers]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from coverset.numerics.arrays import Array, Numbers
-from coverset.numerics.taylor import TERMS
+from coverset.numerics.taylor import TERMS, powers
 
 #: Up to this whole shape, the Poisson sum is faster than the general routine.
 _SMALL = 40
@@ -39,41 +39,37 @@ def log_gamma_sf(shape: Numbers, t: Array) -> tuple[Array, Array]:
 
 def log_gamma_series(shape: float, t: Array) -> Array:
     """The Taylor coefficients of ``P(log G > t - h)`` in h, along a new first axis."""
-    exponents, matrix = _series_rule(shape)
-    flat = t.reshape(-1)
-    if exponents is None:
-        sf, density = log_gamma_sf(shape, flat)
-        basis = np.empty((TERMS, len(flat)))
-        basis[0], basis[1], distance = sf, density, np.exp(np.minimum(flat, 40.0)) - shape
-        for i in range(2, TERMS):
-            np.multiply(basis[i - 1], distance, out=basis[i])
+    flat, matrix = t.reshape(-1), _series_rule(shape)
+    if shape <= _SMALL and shape.is_integer():
+        x = np.exp(np.minimum(flat, 6.5))
+        series = matrix.dot(powers(x, matrix.shape[1]))
+        series *= np.exp(-x)
     else:
-        pair = np.empty((2, len(flat)))
-        np.exp(np.minimum(flat, 6.5, out=pair[0]), out=pair[1])
-        basis = exponents.dot(pair)
-        np.exp(basis, out=basis)
-    return matrix.dot(basis).reshape(TERMS, *t.shape)
+        sf, density = log_gamma_sf(shape, flat)
+        series = matrix[:, 1:].dot(powers(np.exp(np.minimum(flat, 40.0)) - shape, TERMS - 1))
+        series *= density
+        series[0] = sf
+    return series.reshape(TERMS, *t.shape)
 
 
 @lru_cache(maxsize=256)
-def _series_rule(shape: float) -> tuple[Array | None, Array]:
-    """A basis of functions of ``x = exp(t)`` that derivatives stay in, and the series in it.
+def _series_rule(shape: float) -> Array:
+    """The series in a basis of functions of ``x = exp(t)`` that derivatives stay in.
 
-    For a small whole shape the basis is ``x**k * exp(-x)``, given by its exponents. Otherwise it
-    is the tail itself and then ``g * (x - shape)**k``, where g is the density.
+    For a small whole shape the basis is ``x**k * exp(-x)``. Otherwise it is the tail itself and
+    then ``g * (x - shape)**k``, where g is the density.
     """
-    if shape <= _SMALL and shape.is_integer():
+    if small := shape <= _SMALL and shape.is_integer():
         k = np.arange(shape + TERMS - 1)
-        exponents = np.column_stack([k, -np.ones(len(k))])
         rows = [special.rgamma(k + 1) * (k < shape)]
         derivative = np.eye(len(k), k=1) - np.diag(k)
     else:
         k = np.maximum(np.arange(TERMS) - 1, 0)
-        exponents, rows = None, [np.eye(TERMS)[0]]
+        rows = [np.eye(TERMS)[0]]
         derivative = np.eye(TERMS, k=1) - np.diag(k) - shape * np.diag(k[1:], k=-1)
     for order in range(1, TERMS):
         rows.append(rows[-1] @ derivative / order)
     matrix = np.array(rows)
-    if exponents is not None:
+    if small:
         matrix[1:, : int(shape)] = 0.0  # These cancel exactly, but not in floats.
-    return exponents, matrix
+    return matrix

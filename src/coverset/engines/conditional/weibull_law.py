@@ -15,6 +15,7 @@ from coverset.engines.conditional.law import GridLaw, Pivots, Terms, outer_count
 from coverset.numerics.arrays import Array, Numbers, blocks, every
 from coverset.numerics.grids import DEPTH, locate, log_gamma_span, normalised, unit_grid
 from coverset.numerics.log_gamma import log_gamma_sf
+from coverset.numerics.taylor import powers
 
 
 class GammaPivots(Pivots):
@@ -76,9 +77,47 @@ class Marginal(NamedTuple):
         log_density = self.failures * (log_s - log_sum) - log_s - s * self.slack
         return s, log_sum + s * self.top, log_density
 
+    def span(self, units: float, tight: bool) -> tuple[Numbers, Numbers]:
+        """Ends in log s beyond which the density is negligible, for at most `units` in W."""
+        shape = self.failures - 1
+        mode = self._mode(units) if tight else None
+        if mode is not None:
+            # The density is that of a log-gamma variable times a log-concave function of s, so
+            # it falls from its mode at least as fast as that variable's does.
+            low, high = log_gamma_span(shape)
+            return np.log(mode) + 1.02 * low, np.log(mode) + 1.02 * high
+        # W(s) / exp(s * top) falls from the number of units to 1 or more, which bounds the span.
+        gain = self.failures * math.log(units)
+        low = np.log(shape / self.slack) - 1 - DEPTH / shape
+        high = np.log((2 * shape + 1.2 * (DEPTH + gain)) / self.slack)
+        return (
+            locate(lambda log_s: self.at(log_s)[2], np.array(low, ndmin=2), np.array(high, ndmin=2))
+            if tight
+            else (low, high)
+        )
+
+    def _mode(self, units: float) -> Numbers:
+        """The s at the peak, to a tenth of its standard deviation; None if that is not quick."""
+        r, many = self.failures, self.y.ndim == 3
+        y = self.y[..., 0]
+        moments = powers(y, 3) * self.weight.reshape(y.shape)
+        s = (r - 1) / self.slack * (1 + 0.25 * r / units * math.log(units))
+        for _ in range(8):
+            sums = np.vecdot(moments, np.exp(s * y))
+            total, first, second = sums[..., None] if many else sums.tolist()
+            mean = first / total
+            step = (r - 1 - s * (self.slack + r * mean)) / (
+                r - 1 + r * s * s * (second / total - mean * mean)
+            )
+            s = s * (1 + (step + abs(step)) / 2) / (1 + (abs(step) - step) / 2)
+            close = step * step * r < 0.01
+            if close.all() if many else close:
+                return s
+        return None
+
     def _sums(self, s: Array) -> Array:
-        powers = self.y * s
-        return self.weight @ np.exp(powers, out=powers)
+        terms = self.y * s
+        return self.weight @ np.exp(terms, out=terms)
 
 
 class WeibullLaw(GridLaw):
@@ -110,13 +149,8 @@ class WeibullLaw(GridLaw):
         self.span = None
         if known_scale:
             return
-        # W(s) / exp(s * top) falls from the number of units to 1 or more, which bounds the span.
-        shape, gain = r - 1, r * math.log(units)
-        low = np.log(shape / self.marginal.slack) - 1 - DEPTH / shape
-        high = np.log((2 * shape + 1.2 * (DEPTH + gain)) / self.marginal.slack)
-        self.span = np.asarray(low).reshape(-1, 1), np.asarray(high).reshape(-1, 1)
-        if most > 12:
-            self.span = locate(lambda log_s: self.marginal.at(log_s)[2], *self.span)
+        low, high = self.marginal.span(units, tight=most > 12)
+        self.span = np.array(low, ndmin=2), np.array(high, ndmin=2)
 
     def predicts(self, order: int) -> bool:
         return order == 1
