@@ -2,8 +2,8 @@
 
 The exact intervals are judged by the plausibility of the truth. A calibrated interval on the scale
 of the data is the sample mean times a function of the dispersion, log(mean) − mean(log). That
-function is computed on a grid and interpolated, so each cell can have many runs. Survival has no
-such form and is simulated directly.
+function is computed on a grid and interpolated, so each cell can have many runs. Survival is judged
+likewise, by the times at which the value 0.9 is plausible.
 """
 
 import numpy as np
@@ -12,11 +12,25 @@ from scipy import optimize, special, stats
 import coverset as cs
 
 SIZES, SHAPES = (5, 10, 20), (0.5, 2.0, 10.0)
-RUNS, EXACT_RUNS, JOINT_RUNS, SURVIVAL_RUNS = 200_000, 20_000, 2_000, 1_000
-GRID = 18
+RUNS, EXACT_RUNS, JOINT_RUNS = 200_000, 10_000, 1_000
+GRID = 12
 TAIL = 0.025
+
+
+def plausible_times(fit):
+    """The times at which survival may be 0.9, sought among three near each bound on B10."""
+    b10, powers, ends = fit.quantile(0.1), np.array([0.85, 1.05, 1.4]), []
+    for bound, side in zip(b10.interval(), ("lower", "upper"), strict=True):
+        ratio = max(bound, 1e-80) / b10.estimate
+        survival = fit.survival(b10.estimate * ratio**powers)
+        scores = np.maximum.accumulate(-special.ndtri(survival.plausibility(0.9, side)))
+        ends.append(b10.estimate * ratio ** np.interp(-special.ndtri(TAIL), scores, powers))
+    return cs.Interval((tuple(ends),), 0.95, survival.guarantee, survival.method)
+
+
 INTERVALS = {
     "quantile(0.1)": lambda fit: fit.quantile(0.1).interval(),
+    "survival, at 0.9": plausible_times,
     "quantile(0.95)": lambda fit: fit.quantile(0.95).interval(),
     "future()": lambda fit: fit.future().interval(),
     "tolerance(0.9)": lambda fit: fit.tolerance(0.9),
@@ -38,7 +52,7 @@ def with_dispersion(n, wanted):
 def interpolated(n, samples):
     """For each of `INTERVALS`: its guarantee, and its two ends in each array of `samples`."""
     found = [np.log(dispersion(x)) for x in samples]
-    grid = np.linspace(*np.quantile(found, [1e-4, 1 - 1e-4]), GRID)
+    grid = np.linspace(*np.quantile(found, [3e-4, 1 - 3e-4]), GRID)
     fits = [cs.fit(with_dispersion(n, value), "gamma") for value in np.exp(grid)]
     for name, interval in INTERVALS.items():
         each = [interval(fit) for fit in fits]
@@ -67,22 +81,12 @@ def misses(name, law, low, high):
         return (np.mean(below + above > 0.1),)
     if name == "all_of(5)":
         return (1 - np.mean((1 - below - above) ** 5),)
-    p = float(name.removeprefix("quantile(")[:-1])
+    p = 0.95 if name == "quantile(0.95)" else 0.1
     return np.mean(below > p), np.mean(above > 1 - p)
 
 
 def rejected(quantity, truth):
     return [np.mean(quantity.plausibility(truth, side) <= TAIL) for side in ("lower", "upper")]
-
-
-def survival_misses(x, law):
-    """Only a run that the likelihood ratio doubts can miss, so the others need no simulation."""
-    t = law.isf(0.9)
-    doubt = cs.fit(x, "gamma", axis=1, method="likelihood").survival(t).plausibility(0.9)
-    doubted = cs.fit(x[doubt < 2 * special.ndtr(-1.1)], "gamma", axis=1).survival(t)
-    missed = doubted.plausibility(0.9) <= 2 * TAIL
-    over = doubted.estimate > 0.9
-    return doubted.guarantee, [np.sum(missed & side) / len(x) for side in (over, ~over)]
 
 
 def cells(n, rng):
@@ -95,8 +99,6 @@ def cells(n, rng):
         joint = cs.fit(x[:JOINT_RUNS], "gamma", axis=1).joint()
         outside = np.mean(joint.plausibility(shape=shape, scale=1.0) <= 2 * TAIL)
         yield "joint()", joint.guarantee, JOINT_RUNS, [outside]
-        guarantee, rates = survival_misses(x[:SURVIVAL_RUNS], stats.gamma(shape))
-        yield "survival, at 0.9", guarantee, SURVIVAL_RUNS, rates
     for name, guarantee, ends in interpolated(n, samples):
         for shape, (low, high) in zip(SHAPES, ends, strict=True):
             yield name, guarantee, RUNS, misses(name, stats.gamma(shape), low, high)

@@ -1,6 +1,5 @@
 """The gamma law as a model for the likelihood methods: its simulator and its screens."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -81,25 +80,26 @@ class CountScreen(Screen):
         return likelihood, maximum(likelihood, self._parameters, None)
 
 
-class ShapeScreen:
-    """The exact test of the shape in a complete sample. It stands in for a `Screen`."""
+class PivotScreen(Screen):
+    """The exact test of a complete sample, from the normal scores of its dispersion and mean."""
 
     def __init__(self, summary: Summary) -> None:
-        shape = Shape(summary)
+        shape, self._summary = Shape(summary), summary
+        self.recorded = float(summary.units[0])
         low, high = shape.bounds(1e-10, (0, 1))[0]
-        self._log_shapes = np.linspace(low, high, 60)
+        self._log_shapes = np.linspace(low, high, 120)
         self._scores = shape.score(self._log_shapes[None])[0]
-        self._per_unit = np.sqrt(summary.units[0] / 2)
 
-    def sweep(self, curve: Callable[[Array], Array], least: float) -> tuple[Array, Array]:
-        """As `Screen.sweep`."""
-        reach = -special.ndtri(least / 2)
-        low, high = np.interp([-reach, reach], self._scores, self._log_shapes)
-        log_shapes = np.linspace(low, high, int(min((high - low) * self._per_unit + 2, 24)))
-        start = curve(np.zeros(1))[0, -1]
-        theta = curve(np.log(steepness(np.exp(log_shapes)) / start))
-        scores = np.interp(log_shapes, self._log_shapes, self._scores)
-        return theta, 2 * special.ndtr(-np.abs(scores))
+    def p_values(self, theta: Array) -> Array:
+        k, m = natural(theta)
+        first = np.interp(np.log(k), self._log_shapes, self._scores, -np.inf, np.inf)
+        second = law.score_at(self.recorded * k, self._summary.log_mean - m)
+        return np.nan_to_num(np.exp(-0.5 * (first**2 + second**2)))
+
+    def _distances(self, theta: Array) -> Array:
+        k, m = natural(theta)
+        squares = np.diff(np.log(k)) ** 2 + 2 * (theta[1:, 1] * np.diff(m)) ** 2
+        return np.sqrt(self.recorded * np.nan_to_num(squares)) + 1e-9
 
 
 class GammaModel(Lifetimes):
@@ -128,9 +128,9 @@ class GammaModel(Lifetimes):
         return (known and self.failures <= _MOST_UNITS) or super().planned
 
     @cached_property
-    def screen(self) -> Any:
+    def screen(self) -> Screen:
         if self.problem.design.kind == "complete":
-            return ShapeScreen(self.gamma.observed)
+            return PivotScreen(self.gamma.observed)
         return CountScreen(self.problem, self.simulator)
 
     @property
