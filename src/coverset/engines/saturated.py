@@ -4,6 +4,7 @@ import numpy as np
 
 from coverset.core.curve import Curve, Solution
 from coverset.core.guarantee import Guarantee
+from coverset.engines.calibrated.wrappers import Open
 from coverset.engines.engine import Engine, Survivors
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
@@ -15,24 +16,14 @@ NO_FREEDOM = (
 )
 
 
-class Unbounded(Curve):
-    """Quantities for which every value is fully plausible."""
+class Unbounded(Open):
+    """Quantities for which every value is fully plausible, so that no interval can miss."""
 
     guarantee = Guarantee.CONSERVATIVE
-    method = "not bounded by the data"
-    notes = (NO_FREEDOM,)
+    method = "no bound: there are no residual degrees of freedom"
 
     def __init__(self, estimates: Array) -> None:
-        self._estimates = estimates
-
-    def estimate(self) -> Array:
-        return self._estimates
-
-    def tails(self, values: Array) -> tuple[Array, Array]:
-        return np.ones(values.shape), np.ones(values.shape)
-
-    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        return np.tile(np.take(self.range, ends), (len(self._estimates), 1))
+        super().__init__(estimates, NO_FREEDOM[0].lower() + NO_FREEDOM[1:])
 
 
 class SaturatedEngine(Engine):
@@ -58,8 +49,8 @@ class SaturatedEngine(Engine):
 
     def all_of(self, c: Array, of: int, level: float) -> Solution:
         curve = self.mean(c)
-        pieces = curve.solve(1 - level, "both").pieces
-        return Solution(pieces, curve.notes, 0.0, curve.method, curve.guarantee)
+        found = curve.solve(1 - level, "both")
+        return found._replace(method=curve.method, guarantee=curve.guarantee)
 
     def next_failure(self, survivors: Survivors, further: bool) -> Curve:
         raise DataError(NO_FREEDOM)
