@@ -21,7 +21,6 @@ NODES = -np.cos(np.pi * np.arange(COUNT) / (COUNT - 1)) * (1 - 1e-11)
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, COUNT - 1)).T
 _SHARES = (NODES + 1) / 2
 _FARTHEST = 1e100
-_MOST_PANELS = 4000
 #: The Gauss rule integrates an interpolant whose log varies by up to this much.
 _SPAN = 60.0
 
@@ -115,13 +114,15 @@ def integrate(
     negligible: Numbers = -np.inf,
     *,
     pointwise: bool = False,
+    most: int = 4000,
 ) -> Panels:
     """Cover the mass of R functions with panels. ``log_f(row, x)`` takes shapes (P,) and (P, K).
 
     `edges`, shape (R, E), are first guesses about the mass; the panels grow outward from them as
     far as need be. `tolerance` is relative to each integral, or to ``exp(negligible)`` if that is
     greater. With `pointwise`, the function itself stays accurate far into its tails. NaN counts as
-    a value of 0 only where the function has died away beside it.
+    a value of 0 only where the function has died away beside it. One function may take `most`
+    panels.
     """
     rows, power = len(edges), 0.5 if pointwise else 1.0
     edges = np.sort(edges)
@@ -155,7 +156,7 @@ def integrate(
             if not busy.any():
                 finished.append(panels)
                 break
-            if np.bincount(panels.row).max() > _MOST_PANELS:
+            if np.bincount(panels.row).max() > most:
                 raise AccuracyError(
                     "The density is too rough to integrate. It must be smooth apart from a few "
                     "corners and jumps, and computed in double precision."
@@ -195,8 +196,11 @@ def _extension(
         raise DivergentError
     if (np.abs(reach[alive]) > _FARTHEST * np.minimum(scale[row[alive]], 1e200)).any():
         raise DivergentError
+    # Going no further than the slope asks keeps clear of where a user's formula breaks down.
+    needed = 1.3 * step * (value + np.log(np.abs(reach)) - least[row] + 4) / (inner - value)
+    growth = np.fmin(np.maximum(far / 8, 2.5), np.where(needed > 0, 1.2 + needed, 1e20))
     row, side, edge = row[alive], side[alive], edge[alive]
-    outer[row, side] = further = center[row] + reach[alive] * np.clip(far[alive] / 8, 2.5, 1e20)
+    outer[row, side] = further = center[row] + (reach * growth)[alive]
     return row, np.minimum(edge, further), np.maximum(edge, further)
 
 

@@ -59,13 +59,12 @@ class Nested:
             points = np.column_stack([fixed[row].repeat(x.shape[1], axis=0), x.ravel()])
             return self.totals(points, inside).reshape(x.shape)
 
+        tolerance, most = self.tolerance * 0.1**axis, 4000 if axis == self.size - 1 else 400
         if inside is not None:
-            return integrate(log_f, edges, self.tolerance * 0.1**axis, usual - 3)
+            return integrate(log_f, edges, tolerance, usual - 3, most=most)
         if not axis:
-            return integrate(log_f, edges, self.tolerance, pointwise=True)
-        return integrate(
-            log_f, edges, self.tolerance * 0.1**axis, usual - DEPTH / (self.size - 1) ** 2
-        )
+            return integrate(log_f, edges, tolerance, pointwise=True, most=most)
+        return integrate(log_f, edges, tolerance, usual - DEPTH / (self.size - 1) ** 2, most=most)
 
     def totals(self, fixed: Array, inside: Inside | None = None) -> Array:
         """The log of the integral over the coordinates that follow each row of `fixed`."""
@@ -91,7 +90,9 @@ class Nested:
         for center, frame, height in self.peaks:
             root = np.linalg.qr(frame.T, mode="r").T
             scores = np.linalg.solve(root[:axis, :axis], (fixed - center[:axis]).T).T
-            middle = center[axis] + np.clip(scores, -30, 30) @ root[axis, :axis]
+            # A tight tie is followed far out. A loose one says little of what happens there.
+            trust = 30 * (root[axis] @ root[axis]) / root[axis, axis] ** 2
+            middle = center[axis] + np.clip(scores, -trust, trust) @ root[axis, :axis]
             edges.append(middle[:, None] + abs(root[axis, axis]) * steps)
             mass = height + np.log(2.5 * np.abs(root.diagonal()[axis:])).sum()
             # Far out in a heavy tail, a low density stands for a long stretch.

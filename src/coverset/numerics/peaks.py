@@ -1,7 +1,7 @@
 """The peaks of a log-density in a few dimensions, with no derivatives and at any scale."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -120,14 +120,32 @@ def peaks_of(log_f: LogDensity, starts: Array) -> list[Peak]:
     `starts`, shape (n, d), are points worth trying. Raises
     `DivergentError` if the density does not fall away in some direction.
     """
+    search = _on_line if starts.shape[1] == 1 else _in_space
     with np.errstate(all="ignore"):
-        return _ranked(log_f, (_on_line if starts.shape[1] == 1 else _in_space)(log_f, starts))
+        return _ranked(log_f, search(partial(_steady, log_f), starts))
 
 
 def peaks_near(log_f: LogDensity, starts: Array) -> list[Peak]:
     """The same, but only the peaks that can be climbed from `starts`."""
     with np.errstate(all="ignore"):
         return _ranked(log_f, _more(log_f, starts, []))
+
+
+def _steady(log_f: LogDensity, points: Array) -> Array:
+    """`log_f`, but ``-inf`` where it is rounding noise, which could pass for a peak.
+
+    On a log scale, formulas such as a difference of log-gammas cancel from about 25 on.
+    """
+    values = log_f(points)
+    far = ((np.abs(points) > 25) & (np.abs(points) < 750)).any(axis=1)
+    doubted = np.flatnonzero(far & (values > np.fmax.reduce(values[~far], initial=-np.inf) - 50))
+    if len(doubted) and len(points) > 30:
+        nearby = points[doubted] * (1 + 1e-11 * np.arange(1, 5))[:, None, None]
+        bends = np.diff(log_f(nearby.reshape(-1, points.shape[1])).reshape(4, -1), 2, axis=0)
+        values[
+            doubted[(np.abs(bends) > 0.1 + 1e-9 * np.abs(values[doubted])).any(axis=0)]
+        ] = -np.inf
+    return values
 
 
 def _ranked(log_f: LogDensity, found: list[Peak]) -> list[Peak]:

@@ -184,3 +184,24 @@ def test_a_change_point_with_two_rates():
 def test_bad_models_are_refused(log_likelihood, prior, options, message):
     with pytest.raises(cs.DataError, match=message):
         cs.posterior(log_likelihood, prior, **options)
+
+
+def xtest_a_formula_that_cancels_far_out_in_a_heavy_prior():
+    counts = np.array([3, 0, 7, 2, 11, 4])[:, None]
+
+    def spread(size):
+        ways = special.gammaln(size + counts) - special.gammaln(size)
+        return (ways - size * np.log1p(4 / size) - counts * np.log(size + 4)).sum(axis=0)
+
+    prior = stats.halfcauchy(scale=5)
+    # Over the prior's quantiles the integrand is smooth and bounded.
+    weight = np.exp(spread(prior.ppf((np.arange(20_000) + 0.5) / 20_000)))
+    found = cs.posterior(spread, prior)
+    assert found.cdf(5) == pytest.approx(weight[:10_000].sum() / weight.sum(), abs=1e-7)
+
+
+def test_parameters_that_must_be_named():
+    found = cs.posterior(
+        lambda **theta: -((theta["a"] - 3) ** 2) / 2, {"a": stats.norm(), "b": stats.norm()}
+    )
+    assert found["a"].estimate == pytest.approx(1.5)

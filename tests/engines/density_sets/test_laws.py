@@ -52,7 +52,8 @@ KNOWN = [
 @pytest.mark.parametrize(("law", "expected"), KNOWN)
 def test_a_law_and_its_log_density_give_the_known_set(law, expected):
     for found in (cs.hpd(law), cs.hpd(lambda x: law.logpdf(x) + 700, support=law.support())):
-        np.testing.assert_allclose(np.ravel(found.pieces), expected(), rtol=1e-7, atol=0)
+        np.testing.assert_allclose(np.ravel(found.pieces), expected(), rtol=1e-7, atol=1e-20)
+        assert expected()[0] or found.low == 0
         assert found.guarantee == "exact"
         assert not found.notes
 

@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -118,11 +119,21 @@ def test_bounded_priors_and_every_kind_of_row_against_a_product_rule(dist, law):
 
     shape, scale, weight = up_to(lambda k: 130 + 0 * k)
     total = weight.sum()
-    # The B10 curve leaves the prior's box at one shape, where the product rule is split.
+
+    def below(most):
+        """The probability of a scale below a curve. The rule is split where that leaves the box."""
+        leaves = [
+            optimize.brentq(lambda k, edge: most(k) - edge, 1.2, 3.2, args=(edge,))
+            for edge in (40, 130)
+            if (most(1.2) > edge) != (most(3.2) > edge)
+        ]
+        return (
+            sum(up_to(most, part)[2].sum() for part in pairwise(sorted([1.2, *leaves, 3.2])))
+            / total
+        )
+
     value = 130 * law.ppf(0.1, 1.6)
-    reach = lambda k: value / law.ppf(0.1, k)  # noqa: E731
-    leaves = optimize.brentq(lambda k: reach(k) - 40, 1.6, 3.2) if reach(3.2) < 40 else 3.2
-    expected = (up_to(reach, (1.2, 1.6))[2].sum() + up_to(reach, (1.6, leaves))[2].sum()) / total
+    expected = below(lambda k: value / law.ppf(0.1, k))
     assert posterior.quantile(0.1).cdf(value) == pytest.approx(expected, abs=1e-7)
     assert posterior.survival(value).cdf(0.9) == pytest.approx(expected, abs=1e-7)
     assert posterior.probability(
@@ -136,11 +147,7 @@ def test_bounded_priors_and_every_kind_of_row_against_a_product_rule(dist, law):
     both = (weight * alive**2).sum() / total
     assert posterior.next_failure().cdf(170) == pytest.approx(1 - both, abs=1e-7)
     assert posterior.failures_by(170).pdf(0) == pytest.approx(both, abs=1e-6)
-    reach = lambda k: 131 * law.mean(1.2) / law.mean(k) * 0.55  # noqa: E731
-    if reach(3.2) > 40 and reach(3.2) < 130:
-        assert posterior.mean().cdf(reach(2.0) * law.mean(2.0)) == pytest.approx(
-            up_to(reach)[2].sum() / total, abs=1e-7
-        )
+    assert posterior.mean().cdf(100) == pytest.approx(below(lambda k: 100 / law.mean(k)), abs=1e-7)
 
 
 def test_sets_hold_parameters_drawn_from_the_prior():

@@ -9,7 +9,7 @@ from coverset.engines.bayes.borrowed import Borrowed
 from coverset.engines.bayes.conjugate import borrowed
 from coverset.engines.bayes.engine import proper
 from coverset.engines.bayes.lifetimes import LifeModel
-from coverset.engines.bayes.noise import GammaNoise, Noise, ScaledNoise
+from coverset.engines.bayes.noise import GammaNoise, ScaledNoise
 from coverset.engines.bayes.priors import Prior
 from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.conditional.normal import NormalEngine
@@ -34,44 +34,32 @@ def location_scale_model(
 ) -> LifeModel:
     """The posterior of one sample. `exact` gives the conditional engine, if the data have one."""
     priors = coefficients if scale is None else [scale, *coefficients]
+    shortcut: Borrowed | None
     with proper():
         _refuse_improper(problem, scale, coefficients, basis)
         rows = _condensed(problem, scale)
         if all(prior.law is None for prior in priors) and (engine := exact()):
-            shortcut: Borrowed | None = Borrowed(engine, "the conditional law of the pivots")
-            assert shortcut is not None
-            shortcut.sampled = problem.p > MOST_PRODUCT + 1 and not isinstance(engine, NormalEngine)
+            sampled = problem.p > MOST_PRODUCT + 1 and not isinstance(engine, NormalEngine)
+            shortcut = Borrowed(engine, "the conditional law of the pivots", sampled=sampled)
         else:
             shortcut = borrowed(problem, rows, scale, coefficients, basis)
     noise = ScaledNoise(problem.family.law, rows, problem.spread.item())
-    return _checked(problem, noise, scale, coefficients, basis, partial(_start, problem), shortcut)
+    start = partial(_start, problem)
+    return _checked(LifeModel(problem, noise, scale, coefficients, basis, start, shortcut))
 
 
 def gamma_model(problem: Problem, shape: Prior, coefficients: list[Prior]) -> LifeModel:
     """The posterior of one gamma sample. `shape` is the prior of minus the log of the shape."""
     with proper():
-        if not problem.rows.blocks or (
-            shape.law is None and _located(problem) <= sum(p.law is None for p in coefficients)
-        ):
+        if shape.law is None and _located(problem) <= sum(p.law is None for p in coefficients):
             raise DivergentError
-    start = partial(_gamma_start, problem)
-    return _checked(
-        problem, GammaNoise(problem.rows), shape, coefficients, np.eye(problem.p), start, None
-    )
+    noise, start = GammaNoise(problem.rows), partial(_gamma_start, problem)
+    return _checked(LifeModel(problem, noise, shape, coefficients, np.eye(problem.p), start, None))
 
 
-def _checked(
-    problem: Problem,
-    noise: Noise,
-    scale: Prior | None,
-    coefficients: list[Prior],
-    basis: Array,
-    start: Callable[[], tuple[Array, float]],
-    shortcut: Borrowed | None,
-) -> LifeModel:
-    model = LifeModel(problem, noise, scale, coefficients, basis, start, shortcut)
-    if shortcut is None:
-        # An improper posterior must be an error now, and not at the first question.
+def _checked(model: LifeModel) -> LifeModel:
+    """An improper posterior must be an error now, and not at the first question."""
+    if model.borrowed is None:
         with proper():
             _ = model.joint
     return model
@@ -88,10 +76,7 @@ def _refuse_improper(
 ) -> None:
     """Refuse a likelihood that does not vanish as σ goes to 0 or ∞, if σ has no prior to help."""
     flat = sum(prior.law is None for prior in coefficients)
-    if not problem.rows.blocks:
-        if flat or (scale is not None and scale.law is None):
-            raise DivergentError
-    elif scale is not None and scale.law is None:
+    if scale is not None and scale.law is None:
         # At a large σ each located unit gives a factor 1/σ, and each flat prior takes one away.
         if _located(problem) <= flat:
             raise DivergentError
@@ -110,7 +95,7 @@ def _refuse_improper(
 
 def _start(problem: Problem) -> tuple[Array, float]:
     """The maximum likelihood β and log σ, if they exist."""
-    if problem.rows.blocks and (found := maximum(problem)).attained[0]:
+    if (found := maximum(problem)).attained[0]:
         return found.a[0] / found.s[0], -float(np.log(found.s[0]))
     return np.zeros(problem.p), 0.0
 

@@ -89,11 +89,17 @@ class Borrowed:
 
     #: Whether the outer nodes are an even grid in log s, as a two-sided tolerance interval needs.
     even = True
-    #: Whether the engine's rule has random nodes.
-    sampled = False
 
-    def __init__(self, engine: ConditionalEngine, method: str, turn: Array | None = None) -> None:
-        self.engine, self.method, self._turn = engine, method, turn
+    def __init__(
+        self,
+        engine: ConditionalEngine,
+        method: str,
+        turn: Array | None = None,
+        *,
+        sampled: bool = False,
+    ) -> None:
+        """`sampled` marks an engine whose rule has random nodes."""
+        self.engine, self.method, self._turn, self.sampled = engine, method, turn, sampled
 
     def rows(self, c: Array) -> Array:
         """One design row, as the engine takes it."""

@@ -33,13 +33,13 @@ _WIDE = np.linspace(-4.0, 6.0, 41)
 def borrowed(
     problem: Problem, rows: Rows, scale: Prior | None, coefficients: list[Prior], basis: Array
 ) -> Borrowed | None:
-    """An engine for these priors, if there is one. The `coefficients` are those of ``basis @ β``."""
+    """An engine for these priors, if there is one. `coefficients` are those of ``basis @ β``."""
     law, laws = problem.family.law, [prior.law for prior in coefficients]
     if rows.below or rows.bracketed or not coefficients:
         return None
-    if law == Normal() and scale is None and not rows.suspended:
-        if all(one is None or one.family == "norm" for one in laws):
-            return _normal(problem, rows, coefficients, basis)
+    normal = all(one is None or one.family == "norm" for one in laws)
+    if law == Normal() and normal and scale is None and rows.observed and not rows.suspended:
+        return _normal(problem, rows, coefficients, basis)
     if law != SmallestExtreme() or not problem.one_cell:
         return None
     if scale is None and laws[0] and laws[0].family == "invgamma" and problem.spread.item() == 1:

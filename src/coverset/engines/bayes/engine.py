@@ -31,7 +31,8 @@ class PosteriorEngine(Engine):
 
     def _method(self, borrowed: bool) -> str:
         model = self.models[0]
-        return f"{model.borrowed.method if borrowed and model.borrowed else model.joint.method}; {self.prior}"
+        source = model.borrowed if borrowed and model.borrowed else model.joint
+        return f"{source.method}; {self.prior}"
 
     def _curve(self, laws: Iterator[Univariate], borrowed: bool = True) -> Curve:
         with proper():

@@ -75,7 +75,7 @@ class GrowthModel:
         return special.gammainc(order, mean), np.exp(log_density + log_rate + log_wait)
 
     def arrival(self, ends: Array, order: int) -> Univariate:
-        """The law of the log of the wait in y, from the least of `ends`, for the `order`-th failure."""
+        """The law of the log of the wait in y, from the least of `ends` to failure `order`."""
         ends, systems = np.unique(ends, return_counts=True)
 
         def typical(theta: Array) -> Array:

@@ -74,7 +74,7 @@ class JointLaw(ABC):
         return np.fmax(result, -np.inf)
 
     def _find_peaks(self, wide: bool) -> list[Peak]:
-        """The peaks of `density`. With `wide` the search is thorough, as the likelihood may have several."""
+        """The peaks of `density`. With `wide` the search is thorough."""
         try:
             peaks = [] if wide else peaks_near(self.density, self._starts)
             if not peaks and self.size <= 2:
@@ -97,7 +97,8 @@ class JointLaw(ABC):
     def _excluded(self) -> DataError:
         laws = ", ".join(f"{p.name} ~ {p.law}" for p in self.priors if p.law is not None)
         return DataError(
-            f"{EXCLUDED}: the likelihood is next to 0 throughout {laws}. Widen it, or check its units."
+            f"{EXCLUDED}: the likelihood is next to 0 throughout {laws}. Widen it, or "
+            "check its units."
         )
 
     @abstractmethod
@@ -159,7 +160,7 @@ class Smoothed(Image):
     def __init__(
         self, values: Array, weight: Array, error: float, support: Support = _LINE
     ) -> None:
-        """The `values` may stand for those of a `support`, whose density need not vanish at an end."""
+        """The `values` may stand for those of a `support`, with mass right up to its ends."""
         from scipy.interpolate import CubicSpline, PchipInterpolator
 
         order = np.argsort(values)[: np.isfinite(values).sum()]

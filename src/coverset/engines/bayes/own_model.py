@@ -153,11 +153,9 @@ def posterior(
     --------
     Seven events in 2.5 years, with the scale-free prior on their rate:
 
-    >>> rate = posterior(
-    ...     lambda rate: 7 * np.log(rate) - 2.5 * rate, lambda rate: -np.log(rate), support=(0, None)
-    ... )
+    >>> rate = posterior(lambda r: 7 * np.log(r) - 2.5 * r, lambda r: -np.log(r), support=(0, None))
     >>> rate.hpd()
-    rate: [0.94351, 4.9137] (95%, posterior; highest density; adaptive quadrature)
+    r: [0.94009, 4.9049] (95%, posterior; highest density; adaptive quadrature)
     """
     unknowns, joint = unknowns_of(log_likelihood, prior, support, discrete)
     names = [unknown.name for unknown in unknowns]

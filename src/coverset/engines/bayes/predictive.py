@@ -74,7 +74,7 @@ class Predictive(Surveyed):
 
 
 def averaged(joint: JointLaw, function: Callable[[Array, Array], Array]) -> Array:
-    """``function(theta, weight)``, a weighted sum, by the first rule that the one before confirms."""
+    """``function(theta, weight)``, a weighted sum, by the first rule that is confirmed."""
     before = None
     for theta, weight in joint.rules():
         now = function(theta, weight)

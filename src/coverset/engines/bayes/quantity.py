@@ -71,7 +71,7 @@ def _laws(curve: Curve) -> list[Univariate]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PosteriorQuantity(Quantity):
-    """A quantity under a posterior. Its `interval` has equal tails, and its `estimate` is the median.
+    """A quantity under a posterior. Its `interval` has equal tails; its `estimate` is the median.
 
     Examples
     --------

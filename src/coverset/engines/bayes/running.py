@@ -14,7 +14,7 @@ from coverset.numerics.arrays import Array
 
 
 class Running:
-    """G groups of `survivors`. Arrays have the groups on the last axis but one, and θ on the last."""
+    """G groups of `survivors`. Arrays have the groups and then θ on their last two axes."""
 
     def __init__(self, model: LifeModel, survivors: Survivors) -> None:
         self._model, self._survivors = model, survivors

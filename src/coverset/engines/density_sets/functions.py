@@ -25,6 +25,14 @@ def arguments(function: Callable[..., Any]) -> list[str] | None:
     return [p.name for p in named if p.default is p.empty] if named else None
 
 
+def _keywords_only(function: Callable[..., Any]) -> bool:
+    try:
+        kinds = [p.kind for p in inspect.signature(function).parameters.values()]
+    except (TypeError, ValueError):
+        return False
+    return bool(kinds) and min(kinds) >= inspect.Parameter.KEYWORD_ONLY
+
+
 class UserFunction:
     """``f(a, b)`` or ``f(theta)`` as a function of points of shape (n, d).
 
@@ -47,7 +55,9 @@ class UserFunction:
         #: The variables that are passed by name, if they are: for each argument, its variable.
         self.keys: dict[str, str] | None = None
         self._packed = False
-        if wanted is not None and wanted != list(names):
+        if _keywords_only(function):
+            self.keys = {str(name): name for name in wanted or names}
+        elif wanted is not None and wanted != list(names):
             # A name that is a Python keyword is spelled with an underscore, as in ``lambda_``.
             spelled = {word: word if word in names else word.removesuffix("_") for word in wanted}
             if (
@@ -108,7 +118,7 @@ class UserFunction:
                 f"{self.role} must return one number for one point, but gave {value!r:.60}. For "
                 "independent observations, return the sum of their terms."
             )
-        return float(value if np.isscalar(value) else np.ravel(value)[0])
+        return float(value if isinstance(value, float) else np.ravel(value)[0])
 
     def _at_once(self, points: Array) -> Array | None:
         try:

@@ -73,7 +73,10 @@ def law_of(source: Any, support: Any) -> tuple[Univariate, Transform, str]:
         given = Distribution(source)
         _no_support(support, given, given.range)
         return *given.univariate(), f"highest density of {given}"
-    function, link = UserFunction(source, ["x"], "The log-density"), Support.checked(support)
+    function, link = (
+        UserFunction(getattr(source, "logpdf", source), ["x"], "The log-density"),
+        Support.checked(support),
+    )
     with integrable("density", "Check that the function gives its log, and give support=."):
         log_f = Unbounded(function, [link])
         peaks = peaks_of(log_f, np.zeros((1, 1)))
@@ -101,8 +104,8 @@ def sorted_draws(source: Any, support: Any = None) -> Array:
     x = checks.numbers(source, "draws")
     if not x.ndim or x.squeeze().ndim > 2 or (x.ndim == 2 and 1 < x.shape[1] < min(len(x), 10)):
         raise DataError(
-            f"draws has shape {x.shape}: give a SciPy law, a log-density, a 1-D array, or chains by "
-            "draws. For several variables use hpd_region."
+            f"draws has shape {x.shape}: give a SciPy law, a log-density, a 1-D array, or chains "
+            "by draws. For several variables use hpd_region."
         )
     if support is not None:
         ends = Support.checked(support)

@@ -34,7 +34,7 @@ class Distribution:
         self.source, self._frozen = source, hasattr(source, "ppf")
         kinds = [kind.__name__ for kind in type(source).__mro__]
         self.discrete = not hasattr(source, "pdf") or "DiscreteDistribution" in kinds
-        self._generator = getattr(source, "dist", None)
+        self._generator: Any = getattr(source, "dist", None)
         with np.errstate(all="ignore"):
             low, high = source.support()
         if np.ndim(low) or np.ndim(high):

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from coverset.core.fit import Fit
+from coverset.core.fit import Check, Fit
 from coverset.core.joint import Joint, Region
 from coverset.core.quantity import Assessment
 from coverset.engines.bayes.engine import proper
 from coverset.engines.bayes.joint_law import JointLaw
 from coverset.engines.bayes.regions import Chart, ChartedContour
 from coverset.engines.density_sets.functions import UserFunction
-from coverset.numerics.arrays import Numbers, finished
+from coverset.numerics.arrays import Array, Numbers, finished
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitPosterior(Fit):
-    """The posterior of a `fit` under a `prior`. Its quantities have ``hpd``, ``pdf`` and ``cdf``."""
+    """The posterior of a `fit` under a `prior`. Its quantities also answer ``hpd``."""
 
     fit: Any
     prior: str
@@ -37,8 +37,16 @@ class FitPosterior(Fit):
     def description(self) -> str:
         return f"{self.fit.description}; {self.prior}"
 
+    def check(self) -> Check:
+        """The fit's own test of the model. It does not test the prior."""
+        return self.fit.check()
+
     def facts(self) -> dict[str, Any]:
         return self.fit.facts() | {"prior": self.prior}
+
+
+def _charted(holds: UserFunction, chart: Chart, theta: Array) -> Array:
+    return holds.truth(chart.values(theta))
 
 
 class JointQuestions:
@@ -55,10 +63,7 @@ class JointQuestions:
         with proper():
             names, laws, shape = self._joint_laws()
             holds = UserFunction(predicate, names, "The predicate")
-            found = [
-                law.probability(lambda theta, c=chart: holds.truth(c.values(theta)))
-                for law, chart in laws
-            ]  # type: ignore[misc]
+            found = [law.probability(partial(_charted, holds, chart)) for law, chart in laws]
         return finished(np.array(found), shape)
 
     def assess(self, predicate: Callable[..., Any]) -> Assessment:

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coverset.core.checks import Side
 from coverset.core.curve import Certain
-from coverset.core.interval import Interval
 from coverset.core.quantity import Quantity
 from coverset.engines.bayes.assembly import gamma_model, location_scale_model
 from coverset.engines.bayes.engine import PosteriorEngine
@@ -22,13 +20,13 @@ from coverset.engines.problem import Problem
 from coverset.errors import DataError
 from coverset.models.location_scale import LocationScaleFit
 from coverset.models.methods import engine_for
-from coverset.models.population import Population
+from coverset.models.population import Population, PopulationVerbs
 from coverset.models.posteriors.base import FitPosterior, JointQuestions
 from coverset.models.survivors import SurvivorQuantities, survivors_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SamplePosterior(SurvivorQuantities, JointQuestions, FitPosterior):
+class SamplePosterior(PopulationVerbs, SurvivorQuantities, JointQuestions, FitPosterior):
     """The posterior of a one-sample fit, with that fit's verbs. Make it with ``fit.posterior``."""
 
     problem: Problem
@@ -49,43 +47,13 @@ class SamplePosterior(SurvivorQuantities, JointQuestions, FitPosterior):
 
     def _parameter(self, name: str) -> Quantity:
         problem, family, shape = self.problem, self.problem.family, self.population.shape
+        transform, known = family.location_transform(problem.offset, problem.spread), not problem.p
         if name == family.scale:
             transform, known = family.scale_transform(problem.spread), problem.known_scale
-        else:
-            transform, known = (
-                family.location_transform(problem.offset, problem.spread),
-                not problem.p,
-            )
         if known:
             return PosteriorQuantity(name, Certain(np.zeros(problem.size)), transform, shape)
         curve = self.engine.scale() if name == family.scale else self.engine.location(problem.x[:1])
         return PosteriorQuantity(name, curve, transform, shape)
-
-    def quantile(self, p: Any) -> Any:
-        """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life."""
-        return self.population.quantile(p)
-
-    def survival(self, t: Any) -> Any:
-        """The probability of exceeding `t`: the reliability at time `t`."""
-        return self.population.survival(t)
-
-    def mean(self) -> Any:
-        """The mean life, or the mean concentration."""
-        return self.population.mean()
-
-    def future(self, of: int = 1, order: int = 1) -> Any:
-        """The `order`-th smallest of `of` new units, under the predictive law."""
-        return self.population.future(of, order)
-
-    def tolerance(
-        self, content: float = 0.95, level: float = 0.95, side: Side = "both"
-    ) -> Interval:
-        """An interval that holds at least `content` of the population, with probability `level`."""
-        return self.population.tolerance(content, level, side)
-
-    def all_of(self, m: int, level: float = 0.95, side: Side = "both") -> Interval:
-        """An interval that holds all of `m` new units, with probability `level`."""
-        return self.population.all_of(m, level, side)
 
     def headline(self) -> list[Quantity]:
         return [*super().headline(), self.quantile(0.1), self.quantile(0.5), self.future()]
@@ -134,6 +102,8 @@ def _posterior(fit: Any, prior: Any) -> SamplePosterior:
         place = family.location_transform(offset, spread)
         location = [Prior(family.location, laws.get(family.location), place)] if one.p else []
         try:
+            if not one.rows.blocks:
+                raise DataError("Every unit was suspended at 0, so the posterior is the prior.")
             if not isinstance(fit, LocationScaleFit) and scale is not None:
                 models.append(gamma_model(one, scale, location))
             else:
