@@ -24,7 +24,7 @@ DESIGNS = ("time", "random", "inspection")
 #: The units on test for each expected number of failures.
 UNITS = {3: 30, 5: 20, 10: 50, 30: 100}
 INSPECTIONS = 5
-#: No calibrated interval excludes a value whose signed root is this small, so no simulation is needed.
+#: No calibrated interval excludes a value with a signed root this small, so it needs no simulation.
 SURELY_INSIDE = 2 * special.ndtr(0.95 * LEAST_REACH * special.ndtri(TAIL))
 WIDTH_RUNS = 100
 
@@ -131,13 +131,12 @@ def main():
     error = np.sqrt(TAIL * (1 - TAIL) / options.runs)
     print(
         "Percent of runs with the truth below / above the 95% interval: 2.5 / 2.5 is promised. "
-        f"{options.runs:,} runs a cell give a standard error of {100 * error:.2f}. Width is our median "
-        f"log-width over the likelihood ratio's, in the first {WIDTH_RUNS} runs."
+        f"{options.runs:,} runs a cell give a standard error of {100 * error:.2f}. "
+        f"Width is our median log-width over the likelihood ratio's, in the first {WIDTH_RUNS} runs."
     )
     for design in DESIGNS:
-        print(
-            f"\n### {design.title()} censoring ({'conservative' if design == 'time' else 'approximate'})\n"
-        )
+        label = "conservative" if design == "time" else "approximate"
+        print(f"\n### {design.title()} censoring ({label})\n")
         print(
             "| Family | Expected failures | Quantity | Wald | Likelihood ratio | coverset | Width |"
         )

@@ -1,5 +1,6 @@
 """The engine that works from the likelihood: Wald, the likelihood ratio, or its calibration."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -38,16 +39,6 @@ class LikelihoodEngine(Engine):
     def _tiled(self, values: Array) -> Array:
         return by_sample(values, self.problem.size)
 
-    def _gathered(self, parts: list[tuple[Array, Curve]]) -> Curve:
-        """Curves that each answer for the design points that are marked."""
-        if len(parts) == 1:
-            return parts[0][1]
-        return Gathered([(np.flatnonzero(self._tiled(marked)), curve) for marked, curve in parts])
-
-    def _of_scale(self, c: Array) -> list[Array]:
-        """A mark for each design point at which the location is known, so that only σ is left."""
-        return [np.arange(len(c)) == point for point in np.flatnonzero(~c.any(axis=1))]
-
     @cached_property
     def _scale(self) -> Curve:
         if self.problem.known_scale:
@@ -57,36 +48,47 @@ class LikelihoodEngine(Engine):
     def scale(self) -> Curve:
         return self._scale
 
+    def _split(
+        self,
+        c: Array,
+        target: Callable[[Array, Array], Target],
+        of_scale: Callable[[int], Curve],
+    ) -> Curve:
+        """A curve for the design rows `c`. A row of zeros has a known location, so only σ is left.
+
+        `target` takes the other rows, repeated for each sample, and their places in `c`.
+        """
+        size, free = self.problem.size, np.flatnonzero(c.any(axis=1))
+        parts = [(np.array([at]), of_scale(at)) for at in range(len(c)) if not c[at].any()]
+        if len(free):
+            parts.append((free, self._curve(target(self._tiled(c[free]), free), len(free))))
+        if len(parts) == 1:
+            return parts[0][1]
+        first = len(c) * np.arange(size)[:, None]
+        return Gathered([((first + at).ravel(), curve) for at, curve in parts])
+
     def linear(self, c: Array, w: Array) -> Curve:
-        free, size = c.any(axis=1), self.problem.size
-        parts = [
-            (at, ScaleMultiple.of(self._scale, w[at].repeat(size), 1)) for at in self._of_scale(c)
-        ]
-        if free.any():
-            target = Linear(self.model, self._tiled(c[free]), self._tiled(w[free]))
-            parts.append((free, self._curve(target, int(free.sum()))))
-        return self._gathered(parts)
+        size = self.problem.size
+        return self._split(
+            c,
+            lambda rows, at: Linear(self.model, rows, self._tiled(w[at])),
+            lambda at: ScaleMultiple.of(self._scale, np.full(size, w[at]), 1),
+        )
 
     def standardised(self, c: Array, y: Array) -> Curve:
-        free = c.any(axis=1)
-        parts = [
-            (at, ScaleMultiple.of(self._scale, y[:, at][:, 0], -1)) for at in self._of_scale(c)
-        ]
-        if free.any():
-            target = Standardised(self.model, self._tiled(c[free]), y[:, free].ravel())
-            parts.append((free, self._curve(target, int(free.sum()))))
-        return self._gathered(parts)
+        return self._split(
+            c,
+            lambda rows, at: Standardised(self.model, rows, y[:, at].ravel()),
+            lambda at: ScaleMultiple.of(self._scale, y[:, at], -1),
+        )
 
     def mean(self, c: Array) -> Curve:
-        free, spread = c.any(axis=1), self.problem.spread[:, 0]
-        parts: list[tuple[Array, Curve]] = [
-            (at, MeanOfScale(self._scale, self.problem.family.law, spread))
-            for at in self._of_scale(c)
-        ]
-        if free.any():
-            target = LogMean(self.model, self._tiled(c[free]), spread.repeat(free.sum()))
-            parts.append((free, self._curve(target, int(free.sum()))))
-        return self._gathered(parts)
+        spread = self.problem.spread[:, 0]
+        return self._split(
+            c,
+            lambda rows, at: LogMean(self.model, rows, spread.repeat(len(at))),
+            lambda _: MeanOfScale(self._scale, self.problem.family.law, spread),
+        )
 
     def future(self, c: Array, of: int, order: int) -> Curve:
         problem = self.problem

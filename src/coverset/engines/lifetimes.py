@@ -53,18 +53,18 @@ class Lifetimes(Model):
         return float(rows.below.y.min()) if rows.below else 0.0
 
     @cached_property
-    def _units(self) -> list[Array]:
-        """The observed, suspended, below-limit and interval units of each sample."""
+    def _units(self) -> Array:
+        """The observed, suspended, below-limit and interval units of each sample: (4, B)."""
         none = np.zeros(self.problem.size)
-        return [none if block is None else block.weight.sum(axis=1) for block in self.problem.rows]
+        return np.array([none if b is None else b.weight.sum(axis=1) for b in self.problem.rows])
 
     @cached_property
     def failures(self) -> float:
-        return float((sum(self._units) - np.maximum(*self._units[1:3])).min())
+        return float((self._units.sum(axis=0) - self._units[1:3].max(axis=0)).min())
 
     @cached_property
     def _whole(self) -> Simulator | None:
-        """The design in full, if it is known and a supremum over one nuisance parameter suffices."""
+        """The design in full, if it is known and there is at most one nuisance parameter."""
         known = self.problem.design.kind in ("type1", "limit") and self.free.theta.shape[1] <= 2
         if not known or max(self.failures, self.length) > _WIDEST:
             return None
@@ -90,15 +90,17 @@ class Lifetimes(Model):
 
     @property
     def uninformed(self) -> bool:
-        if not sum(self._units).all():  # type: ignore[union-attr]
-            return True
-        one_interval = self.problem.rows.bracketed is not None and not self.maximum.attained[0]
-        sample = self.problem.sample
-        alike = one_interval and self._units[3][0] == sum(self._units)[0]  # type: ignore[index]
-        return bool(
-            alike
-            and np.ptp(sample.upper[sample.count > 0]) == 0
-            and self.problem.design.schedule is None
+        rows, design, sample = self.problem.rows, self.problem.design, self.problem.sample
+        if self.free.value[0] == np.inf and not design.pivotal:
+            # Calibration asks how often the likelihood is unbounded. That is often only if the one
+            # failure's unit could have run on, and else the answer would be a single point.
+            alone = design.kind == "random" and self.problem.one_cell
+            return not (alone and self.last != rows.blocks[0].y.max())
+        if self._units[3, 0] < self._units.sum() or design.schedule is not None:
+            return False
+        return (
+            not self.maximum.attained[0]
+            and np.ptp(sample.upper[sample.count > 0].clip(max=1e300)) == 0
         )
 
     @property
@@ -117,7 +119,7 @@ class Lifetimes(Model):
         remedy = f" If the {family.scale} is known, declare it with fixed=." * (
             self.ceiling is not None
         )
-        if self._units[2].min() == sum(self._units).max():  # type: ignore[union-attr]
+        if self._units[2].min() == self._units.sum(axis=0).max() > 0:
             return f"every value is below a limit, so the model is not identified.{remedy}"
         if not failures:
             return f"no unit has failed, and the data cannot show how long one could last.{remedy}"

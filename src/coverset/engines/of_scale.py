@@ -101,9 +101,7 @@ class MeanOfScale(_OfScale):
         right = crossing(lambda x: self._at(x) - values, turn, 1.0, 1e-12, (turn, 300.0))
         left = crossing(lambda x: values - self._at(x), turn, 1.0, 1e-12, (-50.0, turn))
         possible = values > self._at(turn)
-        left, right = (
-            self.scale._tails_anywhere(np.where(possible, x, turn)) for x in (left, right)
-        )
+        low, high = (self.scale._tails_anywhere(np.where(possible, x, turn)) for x in (left, right))
         falls = values < self._at(np.full_like(turn, -50.0))
-        rising = np.minimum(right[0], np.where(falls, left[1], 1.0))
-        return rising * possible, np.where(possible, np.maximum(right[1], left[0] * falls), 1.0)
+        rising = np.minimum(high[0], np.where(falls, low[1], 1.0))
+        return rising * possible, np.where(possible, np.maximum(high[1], low[0] * falls), 1.0)

@@ -81,8 +81,9 @@ class Windows:
         table, cell, where, starts = self._censored
         blocks: list[Block | None] = [None] * 4
         if self.exact.any():
-            windows = (column[:, self.exact] for column in (counts, below, chance))
-            blocks[0] = self._values(*windows, ppf, rng, x, strata)  # type: ignore[call-arg]
+            exact = self.exact
+            windows = counts[:, exact], below[:, exact], chance[:, exact]
+            blocks[0] = self._values(*windows, ppf, rng, x, strata)
         if len(table):
             weight = np.add.reduceat(counts.reshape(size, -1)[:, where], starts, axis=1).astype(
                 float

@@ -7,7 +7,6 @@ import numpy as np
 from coverset.core.laws import Law
 from coverset.numerics.arrays import Array
 
-
 #: An interval narrower than this, in residuals, loses digits as a difference of probabilities.
 NARROW = 1e-3
 

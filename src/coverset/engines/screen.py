@@ -71,9 +71,9 @@ class Screen:
         return np.clip((ends - values) @ self.count, 1e-300, 1e300)
 
     def sweep(self, curve: Callable[[Array], Array], least: float) -> tuple[Array, Array]:
-        """Points of a `curve` of θ, a standard error apart, that span its p-values from `least` up."""
+        """Points on a `curve`, a standard error apart, that span its p-values from `least` up."""
         with np.errstate(all="ignore"):
-            # With nothing recorded no scale is ruled out, and the null laws settle within this range.
+            # With nothing recorded no scale is ruled out, but the null laws soon settle.
             fine = 0.7 / np.sqrt(self.recorded + 1)
             moves = fine * np.sinh(_GRID * np.arcsinh(25 / fine)) if self.recorded else 10 * _GRID
             for _ in range(2):

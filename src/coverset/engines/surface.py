@@ -7,7 +7,7 @@ hold the samples on their last axis, which makes the sums over a few rows fast.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -97,11 +97,12 @@ def _gram(left: Array, right: Array, bend: Array) -> Array:
 
 
 class _Part(NamedTuple):
-    """The rows of one kind: their weights (R, B), and their y, or an interval's lower end and width."""
+    """The rows of one kind: weights (R, B), and y, or an interval's lower end and width."""
 
     kind: int
     weight: Array
-    ends: tuple[_Shared, ...] | tuple[_Varying, ...]
+    ends: tuple[Any, ...]
+    """All `_Shared`, or all `_Varying`."""
 
 
 @lru_cache(maxsize=16)
@@ -143,7 +144,7 @@ class Surface:
         if self.size == 1:
             return self
         parts = [
-            _Part(kind, weight.take(index, axis=1), tuple(end.take(index) for end in ends))  # type: ignore[arg-type]
+            _Part(kind, weight.take(index, axis=1), tuple(end.take(index) for end in ends))
             for kind, weight, ends in self.parts
         ]
         taken = Surface(self.law, parts, self.known_scale)
@@ -182,9 +183,9 @@ class Surface:
             value += _dot(term, weight)
             for end, slope, bend in zip(ends, slopes, bends, strict=False):
                 gradient += end.gradient(slope * weight)
-                hessian -= end.gram(end, bend * weight)  # type: ignore[arg-type]
+                hessian -= end.gram(end, bend * weight)
             if kind == _BRACKETED:
-                mixed = ends[0].gram(ends[1], bends[2] * weight)  # type: ignore[arg-type]
+                mixed = ends[0].gram(ends[1], bends[2] * weight)
                 hessian -= mixed + mixed.transpose(1, 0, 2)
         if self._has_values and not self.known_scale:
             s = full[-1]
@@ -256,5 +257,5 @@ class Surface:
         with np.errstate(all="ignore"):
             total = np.log(full[-1])[:, None] * self.observed
             for kind, weight, ends in self.parts:
-                total += type(ends[0]).sums(self._term(kind), ends, weight, full)  # type: ignore[arg-type]
+                total += type(ends[0]).sums(self._term(kind), ends, weight, full)
         return total

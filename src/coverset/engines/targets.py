@@ -16,7 +16,6 @@ from coverset.engines.lifetimes import Lifetimes
 from coverset.numerics.arrays import Array
 from coverset.numerics.ascent import ascend, solved
 
-
 #: The information below which a direction counts as flat, when a start is chosen.
 _PULL = 0.01
 
@@ -49,11 +48,11 @@ class Plane(NamedTuple):
         value, gradient, information = self.likelihood(self.point(u))
         return value, *self.along(gradient, information)
 
-    def nearest(self, free: Fitted, plain: Array) -> Array:
-        """The best u for the quadratic approximation at the `free` fit, or `plain` where that is flat."""
+    def nearest(self, free: Fitted, plain: Array, firm: Array) -> Array:
+        """The best u for the quadratic at the `free` fit, drawn to `plain` with weights `firm`."""
         pull = (free.information * (free.theta - self.origin)[:, None]).sum(axis=2)
         gradient, information = self.along(pull, free.information)
-        gradient, information = gradient + _PULL * plain, information + _PULL * np.eye(len(plain))
+        gradient, information = gradient + firm * plain, information + np.diag(firm)
         return solved(np.broadcast_to(information, (*gradient.shape, gradient.shape[1])), gradient)
 
 
@@ -140,8 +139,11 @@ class _Flat(Constrained):
             plain = (
                 np.zeros(plane.basis.shape[2]) if null is None else self._coordinates(plane, null)
             )
+            # The information on s goes as 1/s², so a small one does not mark a flat direction.
+            firm = _PULL * (np.arange(len(plain)) < len(plain) - (ceiling is not None))
             start = np.array(
-                np.broadcast_to(plane.nearest(free, plain), (size, plane.basis.shape[2])), order="F"
+                np.broadcast_to(plane.nearest(free, plain, firm), (size, plane.basis.shape[2])),
+                order="F",
             )
             peaked = (np.abs(free.value) > 10 * ROUGH) & (free.value < np.inf)
             start[~(peaked & (np.abs(start) < 1e6).all(axis=1))] = plain

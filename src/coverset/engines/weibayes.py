@@ -28,7 +28,7 @@ class Weibayes(Curve):
 
     def __init__(self, problem: Problem, offset: Array, slope: Array) -> None:
         blocks = problem.rows.blocks
-        y, weight = (np.concatenate([b[field][0] for b in blocks]) for field in (0, 1))
+        y, weight = np.hstack([(block.y[0], block.weight[0]) for block in blocks])
         self.failures, self.slope = float(problem.rows.failures[0]), slope[:, None]
         self.offset = offset[:, None] - self.slope * special.logsumexp(y, b=weight)
         self.guarantee, self.method = Guarantee.CONSERVATIVE, "chi-square on the total time on test"

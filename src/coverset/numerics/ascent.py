@@ -61,7 +61,8 @@ def ascend(
                 going &= u[:, -1] < ceiling
             if goal is not None:
                 short = goal[index] - value
-                going &= (short > 0) & ((short < 3 * gain) | (gain > 5))
+                settling = (gain < 5) & (ceiling is None or step[:, -1] < 0.5 * u[:, -1])
+                going &= (short > 0) & ((short < 3 * gain) | ~settling)
             left = going.nonzero()[0]
             # Setting finished searches aside costs a copy, so wait until a fair share has ended.
             if len(left) <= 0.75 * len(u) or count == most - 1:
@@ -91,7 +92,7 @@ def ascend(
             # A rise well above Newton's forecast marks an exponential slope: lengthen the stride.
             onward = np.where(rise > 0.62 * gain + noise, np.maximum(2 * stride, 1.0), 1.0)
             # A step that promises next to nothing, and gains nothing, has met the rounding error.
-            alive = (rise > noise) | (gain > 1e4 * noise)
+            alive = (rise > noise) | (gain > 1e4 * noise) | (stride > 1)
             onward *= alive
             if better.all():
                 u, (value, gradient, curvature), stride = trial, new, onward

@@ -31,18 +31,25 @@ class Settings(NamedTuple):
     """Nodes by which p-values are moved outward. With 1, interpolation never lowers one."""
 
 
+class Mixture(NamedTuple):
+    tilts: tuple[float, ...]
+    """Where its laws lie, as shares of the root that it serves."""
+    shares: tuple[float, ...]
+    """The samples of each, as shares of the usual number."""
+
+
+#: The mixtures for the first band of roots, for the further bands, and for one value alone.
+_NEAR = Mixture((0.0, 0.45, 0.9), (0.7, 0.2, 0.1))
+_FAR = Mixture((0.0, 0.15, 0.3, 0.45, 0.6, 0.8), (1.5, 1.0, 1.0, 1.0, 1.0, 0.5))
+_OWN = Mixture((0.0, 0.45, 1.0), (2 / 3, 2 / 3, 2 / 3))
 _SETTINGS = {
     Guarantee.CONSERVATIVE: Settings(3000, 2.6, 1 / 48, 1),
     Guarantee.APPROXIMATE: Settings(1200, 1.0, 1 / 5, 0),
 }
 #: One simulation serves the roots up to 3, and one each further band of this width.
 _BAND = 1.5
-#: Where a mixture's laws lie, as shares of the root that it serves, and how many samples each gets.
-_TILTS, _SHARES = np.array([0.0, 0.45, 0.9]), np.array([0.7, 0.2, 0.1])
 #: The tails of the usual intervals, the commonest first.
 _USUAL = (0.025, 0.05, 0.005, 0.1, 0.01, 5e-4, 0.25)
-#: The laws at the estimate reach further along the nuisance parameter than the nulls do.
-_REACH = (1e-3, 1.0, 1.0)
 #: An interval reaches at least this share of the way to the large-sample bound, in the root.
 LEAST_REACH = 0.7
 Pools = dict[int, Pool]
@@ -82,25 +89,21 @@ class Tail:
         """The p-value below which values of the nuisance parameter need not be looked at."""
         return 0.2 * special.ndtr(-(3.0 if root >= UNBOUNDED else min(root, FARTHEST)))
 
-    def _pool(self, root: float, value: float | None, null: Array) -> Pool:
-        """A simulation for roots up to `root`. With a `value`, it includes the null laws there."""
+    def _pool(self, mixture: Mixture, root: float, own: tuple[float, Array] | None = None) -> Pool:
+        """A simulation for roots up to `root`. Its last laws are those of `own` null, if given."""
         hypotheses, flank = self.hypotheses, self.flank
-        places = np.abs(flank.roots - root * _TILTS[:, None]).argmin(axis=1)
+        places = np.abs(flank.roots - root * np.array(mixture.tilts)[:, None]).argmin(axis=1)
         laws = [(flank.values[place], flank.theta[place]) for place in places]
-        if value is not None:
-            laws = [(value, null)] * 3 if root >= UNBOUNDED else [*laws[:2], (value, null)]
-        least = self._least(0.9 * root) / 2
-        sweeps = [
-            hypotheses.nuisance(*law, least * k)[0] for law, k in zip(laws, _REACH, strict=True)
-        ]
-        sweeps = [_thinned(sweep, k) for k, sweep in enumerate(sweeps)]
-        sweeps = [s if len(s) else theta[None] for s, (_, theta) in zip(sweeps, laws, strict=True)]
-        size = self.settings.samples * hypotheses.effort
-        shares = _SHARES if value is None else np.full(3, 2 / 3)
-        pairs = [
-            np.full(len(s), size * w / (2 * len(s))) for s, w in zip(sweeps, shares, strict=True)
-        ]
-        return Pool(hypotheses, np.vstack(sweeps), np.concatenate(pairs).astype(int), self.seed)
+        if own is not None:
+            laws = [own] * len(laws) if root >= UNBOUNDED else [*laws[:-1], own]
+        least, size = self._least(0.9 * root) / 2, self.settings.samples * hypotheses.effort
+        points, pairs = [], []
+        for rank, ((value, theta), share) in enumerate(zip(laws, mixture.shares, strict=True)):
+            # The laws at the estimate reach further along the nuisance parameter than the nulls.
+            sweep = hypotheses.nuisance(value, theta, least if rank else 1e-3 * least)[0]
+            points.append(_thinned(sweep, rank) if len(sweep) else theta[None])
+            pairs.append(np.full(len(points[-1]), int(size * share / (2 * len(points[-1])))))
+        return Pool(hypotheses, np.vstack(points), np.concatenate(pairs), self.seed)
 
     def _tested(self, node: int, pools: Pools) -> PValue:
         if node not in self._found:
@@ -115,10 +118,10 @@ class Tail:
                 band = int(max(min(self.roots[node], FARTHEST) / _BAND, 1))
                 if band not in pools:
                     pools.clear()
-                    pools[band] = self._pool((band + 1) * _BAND, None, null)
+                    pools[band] = self._pool(_NEAR if band == 1 else _FAR, (band + 1) * _BAND)
                 pool = pools[band]
             else:
-                pool = self._pool(root, value, null)
+                pool = self._pool(_OWN, root, (value, null))
             found = pool.p_value(value, roots[0], null, self._least(root), self.settings.margin)
             floor = 3 / pool.size if root >= UNBOUNDED else special.ndtr(-root / LEAST_REACH)
             self._found[node] = PValue(max(found.value, floor), found.error)

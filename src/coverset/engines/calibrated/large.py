@@ -32,6 +32,11 @@ class Rooted(Protocol):
     def roots(self, values: Array, index: Array) -> tuple[Array, Array]: ...
 
 
+def _tails(scores: Array, unbounded: Array) -> tuple[Array, Array]:
+    """The one-sided plausibilities at falling normal `scores`: 1 for an `unbounded` quantity."""
+    return np.maximum(special.ndtr(-scores), unbounded), np.maximum(special.ndtr(scores), unbounded)
+
+
 class _Approximate(Curve):
     guarantee = Guarantee.APPROXIMATE
     why_open: str
@@ -55,7 +60,7 @@ class Wald(_Approximate):
     def tails(self, values: Array) -> tuple[Array, Array]:
         error = self.profile.error[:, None]
         score = (values - self.profile.centre[:, None]) / error
-        return np.maximum(special.ndtr([score, -score]), np.isinf(error))  # type: ignore[return-value]
+        return _tails(-score, np.isinf(error))
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
         error, signs = self.profile.error[:, None], 2.0 * np.array(ends) - 1
@@ -80,8 +85,7 @@ class SignedRoot(_Approximate):
         return roots if self.shift is None else roots + np.interp(roots, *self.shift)
 
     def tails(self, values: Array) -> tuple[Array, Array]:
-        scores = self._scores(values)
-        return np.maximum(special.ndtr([-scores, scores]), self.rooted.unbounded[:, None])  # type: ignore[return-value]
+        return _tails(self._scores(values), self.rooted.unbounded[:, None])
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
         rooted = self.rooted
@@ -106,7 +110,7 @@ def correction(profile: Profile) -> tuple[Array, Array] | None:
     The u is Skovgaard's, with Severini's empirical covariances of the units' scores, and so needs
     nothing from the design. It removes the bias of r, which is of order p/√failures.
     """
-    model, free = profile.model, profile.model.free
+    free = profile.model.free
     at_estimate = _scores(profile, free.theta[0]) if np.isfinite(profile.error[0]) else None
     if at_estimate is None:
         return None

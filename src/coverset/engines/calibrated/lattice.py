@@ -26,7 +26,7 @@ class Flank(NamedTuple):
     """The best parameters under each."""
 
     def nodes(self, spacing: float, least: int, *, integer: bool) -> tuple[Array, Array]:
-        """The values and rough roots of nodes: `least` or more a cell, `spacing` apart in the root."""
+        """Nodes `spacing` apart in the root, `least` or more a cell: their values and roots."""
         steps = np.diff(np.minimum(self.roots, FARTHEST)) * (self.roots[1:] < UNBOUNDED)
         places = np.append(0, np.cumsum(np.maximum(np.ceil(steps / spacing), least)))
         every = np.arange(places[-1] + 1)

@@ -111,7 +111,7 @@ class Model(ABC):
 
     @property
     def share_decides(self) -> bool:
-        """Whether the design is known, and the law of the likelihood ratio depends only on `exposure`."""
+        """Whether the design is known, and `exposure` alone decides the law of the ratio."""
         return False
 
     @abstractmethod

@@ -28,7 +28,7 @@ class PValue(NamedTuple):
 def strata(theta: Array, rng: np.random.Generator) -> Array:
     """Two uniforms for each row of a `Pool`'s `theta`, for a simulator that can use them.
 
-    The samples of each law tile the unit square, two to a tile, which cuts the variance severalfold.
+    The samples of each law tile the unit square, two to a tile, which cuts the variance by much.
     """
     starts = np.flatnonzero(np.append(True, (theta[2::2] != theta[:-2:2]).any(axis=1)))
     pairs = np.diff(starts, append=len(theta) // 2)

@@ -13,7 +13,7 @@ from coverset.engines.calibrated.events import Event
 from coverset.engines.calibrated.hypotheses import signed_root
 from coverset.engines.calibrated.lattice import FLAT
 from coverset.engines.calibrated.model import PRECISE, ROUGH, Likelihood, Model
-from coverset.engines.calibrated.profile import ModelHypotheses, Samples
+from coverset.engines.calibrated.profile import ModelHypotheses, Samples, stacked_roots
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.ascent import ascend, solved
 from coverset.numerics.roots import crossing
@@ -114,8 +114,7 @@ class Forecast:
             with np.errstate(all="ignore"):
                 excess = -event.score(model.free.theta, values[part])
             found.append((signed_root(model.free.value, value, excess), theta))
-        roots, theta = zip(*found, strict=True)
-        return np.concatenate(roots), np.concatenate(theta)
+        return stacked_roots(found)
 
 
 class Predicted(ModelHypotheses):

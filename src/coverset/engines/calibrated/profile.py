@@ -16,6 +16,11 @@ from coverset.numerics.ascent import solved
 _VAGUE = 1e4
 
 
+def stacked_roots(found: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """The roots and the parameters of several blocks as one."""
+    return np.concatenate([roots for roots, _ in found]), np.vstack([theta for _, theta in found])
+
+
 class Profile:
     """N quantities. Quantity i is function i of `target`, in the model's sample ``owner[i]``."""
 
@@ -67,8 +72,7 @@ class Profile:
                 model.likelihood.take(samples), tested, free, None
             )
             found.append((signed_root(free.value, value, self.point[at] - tested), theta))
-        roots, theta = zip(*found, strict=True)
-        return np.concatenate(roots), np.concatenate(theta)
+        return stacked_roots(found)
 
 
 class Samples(NamedTuple):
@@ -133,7 +137,9 @@ class Functional(ModelHypotheses):
         return beyond | np.isnan(free.value) | (False if blank is None else blank)
 
     def nuisance(self, value: float, null: Array, least: float) -> tuple[Array, Array]:
-        return (self.target if self.model.planned else super()).nuisance(value, null, least)
+        if self.model.planned:
+            return self.target.nuisance(value, null, least)
+        return super().nuisance(value, null, least)
 
     def atom(self, values: Array) -> Array | None:
         return self.target.atom(values)

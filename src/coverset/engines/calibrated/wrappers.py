@@ -45,7 +45,7 @@ class Whole(Curve):
 class Open(Curve):
     """Quantities that the data do not bound, for the `reason` given."""
 
-    guarantee = Guarantee.APPROXIMATE
+    guarantee = Guarantee.CONSERVATIVE
     method = "no bound: the model is not identified"
 
     def __init__(self, estimate: Array, reason: str) -> None:
