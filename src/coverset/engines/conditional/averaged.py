@@ -16,7 +16,7 @@ from coverset.numerics.arrays import Array, Numbers, blocks, every
 from coverset.numerics.parallel import mapped
 from coverset.numerics.roots import newton
 
-METHOD = "pivots conditioned on the ancillaries, by quadrature"
+METHOD = "pivots conditioned on the ancillaries"
 #: Probabilities are accurate to about 1e-15, so smaller tails than this would lose digits.
 SMALLEST_TAIL = 1e-10
 #: Probabilities below this are rounding noise, and are reported as 0.
