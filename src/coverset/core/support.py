@@ -82,6 +82,11 @@ class Unbounded:
         self.log_density, self.supports = log_density, supports
         self._reach = np.array([support.reach for support in supports]).reshape(-1, 2).T
 
+    def narrow(self, center: Array, distance: float) -> None:
+        """Bring the reach of each bounded support in to `distance` from `center`."""
+        near = np.clip(self._reach, center - distance, center + distance)
+        self._reach = np.where(np.isfinite(self._reach), near, self._reach)
+
     def values(self, z: Array) -> Array:
         """The points of the supports that the rows of `z` stand for."""
         values = np.empty(z.shape)

@@ -31,6 +31,8 @@ class Nested:
     tolerance: float
     breaks: Callable[[Array], Array] | None = None
     """From values of the first coordinate: where the density jumps in the second, or NaN."""
+    most: int = 2000
+    """The panels that one integral may take."""
 
     @property
     def size(self) -> int:
@@ -40,7 +42,7 @@ class Nested:
         """The same density with its coordinates in another `order`."""
         index, back = list(order), np.argsort(order)
         peaks = [Peak(peak.center[index], peak.frame[index], peak.height) for peak in self.peaks]
-        return Nested(lambda z: self.log_f(z[:, back]), peaks, self.tolerance)
+        return Nested(lambda z: self.log_f(z[:, back]), peaks, self.tolerance, most=self.most)
 
     def outermost(self) -> Panels:
         """The marginal density of the first coordinate."""
@@ -59,7 +61,7 @@ class Nested:
             points = np.column_stack([fixed[row].repeat(x.shape[1], axis=0), x.ravel()])
             return self.totals(points, inside).reshape(x.shape)
 
-        tolerance, most = self.tolerance * 0.1**axis, 4000 if axis == self.size - 1 else 400
+        tolerance, most = self.tolerance * 0.1**axis, self.most + 30 * len(self.peaks)
         if inside is not None:
             return integrate(log_f, edges, tolerance, usual - 3, most=most)
         if not axis:

@@ -139,12 +139,11 @@ def _steady(log_f: LogDensity, points: Array) -> Array:
     values = log_f(points)
     far = ((np.abs(points) > 25) & (np.abs(points) < 750)).any(axis=1)
     doubted = np.flatnonzero(far & (values > np.fmax.reduce(values[~far], initial=-np.inf) - 50))
-    if len(doubted) and len(points) > 30:
-        nearby = points[doubted] * (1 + 1e-11 * np.arange(1, 5))[:, None, None]
-        bends = np.diff(log_f(nearby.reshape(-1, points.shape[1])).reshape(4, -1), 2, axis=0)
-        values[
-            doubted[(np.abs(bends) > 0.1 + 1e-9 * np.abs(values[doubted])).any(axis=0)]
-        ] = -np.inf
+    if len(doubted):
+        nearby = points[doubted] * (1 + 1e-11 * np.arange(6))[:, None, None]
+        bends = np.diff(log_f(nearby.reshape(-1, points.shape[1])).reshape(6, -1), 2, axis=0)
+        noisy = (np.abs(bends) > 0.1 + 1e-9 * np.abs(values[doubted])).any(axis=0)
+        values[doubted[noisy]] = -np.inf
     return values
 
 

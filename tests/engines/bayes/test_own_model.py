@@ -186,7 +186,7 @@ def test_bad_models_are_refused(log_likelihood, prior, options, message):
         cs.posterior(log_likelihood, prior, **options)
 
 
-def xtest_a_formula_that_cancels_far_out_in_a_heavy_prior():
+def test_a_formula_that_cancels_far_out_in_a_heavy_prior():
     counts = np.array([3, 0, 7, 2, 11, 4])[:, None]
 
     def spread(size):

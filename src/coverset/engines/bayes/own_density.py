@@ -42,11 +42,25 @@ class OwnDensity:
         self._peaks: list[Peak] = []
         #: The law of each parameter. That of a continuous one is on its working scale.
         self.marginals: dict[int, Univariate] = {}
+        self._most = 150
+        try:
+            self.log_total = self._integral()
+        except AccuracyError:
+            if not self._peaks:
+                raise
+            # Formulas often cancel far out in a heavy prior, where a power law can stand in.
+            self.density.narrow(np.append(0.0, self._peaks[0].center), 16.0)
+            self._most = Nested.most
+            self.log_total = self._integral()
+        self._most = Nested.most
+
+    def _integral(self) -> float:
+        """Fill in the marginals, and give the log of their common total."""
         totals = [self._sum()] if self._discrete else []
         if not self._discrete:
             self._find_peaks()
         for axis, index in enumerate(self._smooth if self._peaks else ()):
-            order = [axis, *(other for other in range(len(supports)) if other != axis)]
+            order = [axis, *(other for other in range(len(self._smooth)) if other != axis)]
             table = Interpolant(self.nested.ordered(order).outermost())
             self.marginals[index] = Tabulated(table)
             totals.append(float(table.log_total[0]))
@@ -57,7 +71,7 @@ class OwnDensity:
                 "Integrals of the posterior in two orders disagree, so one has missed some mass. "
                 "Narrow support= to where the mass lies, or choose parameters that are less tied."
             )
-        self.log_total = totals[0]
+        return totals[0]
 
     def _excluded(self) -> DataError:
         cause = self._likelihood.error
@@ -101,7 +115,7 @@ class OwnDensity:
 
     @property
     def nested(self) -> Nested:
-        return Nested(self._summed, self._peaks, self._tolerance)
+        return Nested(self._summed, self._peaks, self._tolerance, most=self._most)
 
     def _find_peaks(self) -> None:
         count = 255 if len(self._smooth) == 1 else 63
