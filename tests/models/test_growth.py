@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import coverset as cs
-from tests.battery import assert_coherent, assert_same, assert_uniform
+from tests.battery import assert_coherent, assert_rate, assert_same, assert_uniform
 
 SHAPE = 0.6
 TIMES = np.array([4.0, 11, 38, 60, 149, 210, 395, 520])
@@ -128,6 +128,14 @@ def test_stops_at_times_hold_each_tail(stops):
     assert_uniform(shapes)
     for column in np.transpose(found):
         assert_uniform(column, at_most=True)
+
+
+def test_a_young_system_beside_an_old_one():
+    rng, early = np.random.default_rng(11), 0
+    for _ in range(2500):
+        fit, later = simulated(rng, [100.0, 1.0], 2 / 100**SHAPE)
+        early += fit.future(system=1).plausibility(later[1][0], "lower") <= 0.025
+    assert_rate(early, 2500, 0.025, at_most=True)
 
 
 @pytest.mark.parametrize("stops", [[100.0], [3, 100.0]])

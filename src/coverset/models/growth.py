@@ -124,9 +124,10 @@ class PowerLawFit(Systems, Fit):
         ages, curves = self._ages(t, zero=True), []
         for age in ages.flat:
             horizon = self.ends + age if further else np.maximum(self.ends, age)
+            horizon = np.log(horizon / self.latest)
             curve: Curve = Certain(np.zeros(1))
-            if (horizon > self.ends).any():
-                curve = FailuresBy(self.process, np.log(horizon / self.latest))
+            if (horizon > self.process.ends).any():
+                curve = FailuresBy(self.process, horizon)
             curves.append(curve)
         return self._quantity(label("failures_by", ages), joined(curves), Transform(), ages.shape)
 

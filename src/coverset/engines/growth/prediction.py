@@ -27,11 +27,14 @@ _BETWEEN = (
 )
 
 
-def _laws(process: Process) -> tuple[WeibullLaw | None, WeibullLaw | None]:
-    """The laws under which failures come soonest and latest."""
+def _soonest(process: Process, ends: Array) -> list[WeibullLaw | None]:
+    """The laws under which the systems with these `ends` could fail soonest.
+
+    The added failure raises the shape if it is late, and the early rate if it is early.
+    """
     if process.pivotal:
-        return (process.law(),) * 2
-    return process.law(process.ends[~process.at_failure].max()), process.law()
+        return [process.law()]
+    return [process.law(end) for end in {ends.min(), ends.max()}]
 
 
 class Arrival(Averaged):
@@ -73,23 +76,25 @@ class Arrival(Averaged):
 
 
 class Between(Curve):
-    """Lower bounds from one curve and upper bounds from another."""
+    """Lower bounds from the least of the curves `soon`, and upper bounds from `late`."""
 
     guarantee = Guarantee.APPROXIMATE
     method = _BETWEEN
 
-    def __init__(self, lower: Curve, upper: Curve) -> None:
-        self._curves = lower, upper
+    def __init__(self, soon: list[Curve], late: Curve) -> None:
+        self._soon, self._late = soon, late
 
     def estimate(self) -> Array:
-        lower, upper = (curve.estimate() for curve in self._curves)
+        lower, upper = np.min([c.estimate() for c in self._soon], axis=0), self._late.estimate()
         return np.where(np.isfinite(upper), (lower + upper) / 2, lower)
 
     def tails(self, values: Array) -> tuple[Array, Array]:
-        return self._curves[0].tails(values)[0], self._curves[1].tails(values)[1]
+        rising = np.max([curve.tails(values)[0] for curve in self._soon], axis=0)
+        return rising, self._late.tails(values)[1]
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        return np.hstack([self._curves[end].bounds(tail, (end,)) for end in ends])
+        sources = self._soon, [self._late]
+        return np.hstack([np.min([c.bounds(tail, (e,)) for c in sources[e]], axis=0) for e in ends])
 
     def solve(self, alpha: float, side: Side) -> Solution:
         bounds = self.bounds(alpha / len(ENDS[side]), ENDS[side])
@@ -99,10 +104,12 @@ class Between(Curve):
 def arrival_curve(process: Process, ends: Array, order: int) -> Curve:
     """The `Arrival` of the systems with these `ends`."""
     unknown = np.array([-np.inf if process.failures else np.inf])
-    soon, late = (
-        Arrival(law, ends, order) if law else unbounded(unknown) for law in _laws(process)
-    )
-    return soon if process.pivotal else Between(soon, late)
+
+    def curve(law: WeibullLaw | None) -> Curve:
+        return Arrival(law, ends, order) if law else unbounded(unknown)
+
+    late = curve(process.law())
+    return late if process.pivotal else Between(list(map(curve, _soonest(process, ends))), late)
 
 
 class _AtLeast(Arrival):
@@ -123,9 +130,8 @@ class FailuresBy(FutureCount):
     range = (0.0, np.inf)
 
     def __init__(self, process: Process, horizon: Array) -> None:
-        self._many, self._few = (
-            law and _AtLeast(law, process.ends, horizon) for law in _laws(process)
-        )
+        laws = process.law(), *_soonest(process, process.ends[horizon > process.ends])
+        self._few, *self._many = (law and _AtLeast(law, process.ends, horizon) for law in laws)
         self.method = _BETWEEN
         if process.pivotal:
             self.method = "the exact law of each failure's time, which is no proof for their count"
@@ -136,9 +142,9 @@ class FailuresBy(FutureCount):
             self._guess += (counts[0] - counts[1]).sum()
 
     def at_least(self, y: Array) -> Array:
-        if not self._many:
-            return np.ones(y.shape)
-        return np.where(y > 0, self._many.at(np.clip(y, 1, 1e15)).cdf, 1.0)
+        counts = np.clip(y, 1, 1e15)
+        each = [curve.at(counts).cdf if curve else np.ones(y.shape) for curve in self._many]
+        return np.where(y > 0, np.max(each, axis=0), 1.0)
 
     def at_most(self, y: Array) -> Array:
         return 1 - self._few.at(np.minimum(y, 1e15) + 1).cdf if self._few else np.ones(y.shape)
