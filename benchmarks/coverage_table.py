@@ -132,7 +132,7 @@ def main():
     print(
         "Percent of runs with the truth below / above the 95% interval: 2.5 / 2.5 is promised. "
         f"{options.runs:,} runs a cell give a standard error of {100 * error:.2f}. "
-        f"Width is our median log-width over the likelihood ratio's, in the first {WIDTH_RUNS} runs."
+        f"Width is our median log-width over the likelihood ratio's, in {WIDTH_RUNS} of the runs."
     )
     for design in DESIGNS:
         label = "conservative" if design == "time" else "approximate"

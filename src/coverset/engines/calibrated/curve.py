@@ -224,7 +224,12 @@ class Calibrated(Curve):
     def sides(self) -> list[Tail | None]:
         """The lower and the upper tail. One that the data cannot bound at any level is None."""
         each = zip(flanks(self.hypotheses), (1, -1), strict=True)
-        return [flank and Tail(self.hypotheses, flank, sign, self.seed) for flank, sign in each]
+        return [
+            Tail(self.hypotheses, flank, sign, self.seed)
+            if flank and sign * self.hypotheses.estimate > -np.inf
+            else None
+            for flank, sign in each
+        ]
 
     def estimate(self) -> Array:
         return np.array([self.hypotheses.estimate])

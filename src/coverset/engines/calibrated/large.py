@@ -101,7 +101,8 @@ class SignedRoot(_Approximate):
             rooted.limits,
         )
         # Against an unbounded likelihood every ratio is infinite, which says nothing.
-        return np.where(rooted.unbounded[:, None], np.where(ends, np.inf, -np.inf), found)
+        far = np.where(ends, np.inf, -np.inf)
+        return np.where(rooted.unbounded[:, None] | (rooted.estimate[:, None] == far), far, found)
 
 
 def correction(profile: Profile) -> tuple[Array, Array] | None:

@@ -89,7 +89,7 @@ class Forecast:
             slope = near.score_slopes(free.theta)[1]
             doubt = np.vecdot(slope, solved(free.information, slope))[0]
         inside = model.ceiling is None or 1e-8 < free.theta[0, -1] < model.ceiling
-        self.peaked = bool(doubt < 1e8 and inside and model.failures > 0)
+        self.peaked = bool(0 <= doubt < 1e8 and high > low and inside and model.failures > 0)
         self.estimate = self.centre = np.array([middle])
         self.unit = np.array([0.5 * (high - low) * np.sqrt(1 + doubt) if self.peaked else 1.0])
         if not self.peaked:
