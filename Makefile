@@ -18,6 +18,7 @@ benchmark: .venv-peers/ready
 	.venv-peers/bin/python -m benchmarks
 
 studies: .venv-demo/ready
+	.venv-demo/bin/python -m benchmarks.exact_coverage
 	.venv-demo/bin/python -m benchmarks.coverage_table
 	.venv-demo/bin/python -m benchmarks.gamma_coverage
 

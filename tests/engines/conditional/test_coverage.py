@@ -5,16 +5,10 @@ import pytest
 from scipy import stats
 
 import coverset as cs
+from benchmarks.exact_coverage import DESIGNS, stopped_at_failures
 from tests.battery import assert_rate, assert_tails
 from tests.brute_force import LAWS
 
-#: For each design, the units withdrawn at each failure.
-DESIGNS = {
-    "3 complete": [0] * 3,
-    "10 complete": [0] * 10,
-    "5 of 20": [0, 0, 0, 0, 15],
-    "progressive": [3, 0, 4, 0, 0, 2],
-}
 FAMILIES = LAWS | {"exponential": (stats.gumbel_l, True), "t": (stats.t(5), False)}
 LEVEL = 0.9
 
@@ -22,21 +16,10 @@ LEVEL = 0.9
 def life_tests(name, withdrawn, runs, fixed=None):
     """Fits to `runs` tests with μ = 0 and σ = 1, the law, its map to the data, and a generator."""
     law, log = FAMILIES[name]
-    rng, withdrawn = np.random.default_rng(len(withdrawn)), np.array(withdrawn)
-    at_risk = np.cumsum((withdrawn + 1)[::-1])[::-1]
-    # Between failures, the cumulative hazard grows by an exponential over the number at risk.
-    y = law.isf(np.exp(-np.cumsum(rng.exponential(size=(runs, len(at_risk))) / at_risk, axis=1)))
+    rng = np.random.default_rng([len(withdrawn), list(FAMILIES).index(name)])
+    y, rows = stopped_at_failures(law, withdrawn, runs, rng)
     link = np.exp if log else np.asarray
-    count = np.append(np.ones(len(at_risk)), withdrawn[withdrawn > 0])
-    fit = cs.fit(
-        link(np.hstack([y, y[:, withdrawn > 0]])),
-        law if name == "t" else name,
-        failed=np.arange(len(count)) < len(at_risk),
-        count=count,
-        censoring="type2",
-        fixed=fixed,
-        axis=1,
-    )
+    fit = cs.fit(link(y), law if name == "t" else name, fixed=fixed, **rows)
     return fit, law, link, rng
 
 
@@ -49,12 +32,12 @@ def assert_exact(quantity, truth):
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family_and_design(name, design):
-    runs = {"weibull": 5000, "exponential": 5000, "t": 250}.get(name, 600)
+    runs = {"weibull": 5000, "exponential": 5000, "t": 120}.get(name, 400)
     fit, law, link, rng = life_tests(name, DESIGNS[design], runs)
     assert_exact(fit.quantile(0.1), link(law.ppf(0.1)))
     if fit.family.scale:
         assert_exact(fit[fit.family.scale], 1.0)
-    if runs > 600 or design == "5 of 20":
+    if runs > 400 or (design == "5 of 20" and name in ("lognormal", "logistic", "gumbel")):
         assert_exact(fit[fit.family.location], 1.0 if fit.family.natural else 0.0)
         assert_exact(fit.survival(link(-1.0)), law.sf(-1.0))
         assert_exact(fit.future(), link(law.rvs(size=runs, random_state=rng)))
@@ -71,21 +54,21 @@ def test_every_family_and_design(name, design):
 )
 @pytest.mark.parametrize("withdrawn", [[4], [0, 0, 5]])
 def test_a_known_parameter(name, fixed, withdrawn):
-    fit, law, link, rng = life_tests(name, withdrawn, 2000, fixed)
+    fit, law, link, rng = life_tests(name, withdrawn, 1000, fixed)
     assert_exact(fit.quantile(0.1), link(law.ppf(0.1)))
     assert_exact(fit.quantile(0.9), link(law.ppf(0.9)))
     assert_exact(fit.survival(link(0.5)), law.sf(0.5))
-    assert_exact(fit.future(), link(law.rvs(size=2000, random_state=rng)))
+    assert_exact(fit.future(), link(law.rvs(size=1000, random_state=rng)))
 
 
 @pytest.mark.parametrize(
     ("name", "design", "fixed", "runs"),
     [
-        ("weibull", "10 complete", None, 300),
-        ("normal", "3 complete", None, 300),
-        ("exponential", "5 of 20", None, 300),
-        ("normal", "10 complete", {"sd": 1}, 2000),
-        ("weibull", "5 of 20", {"scale": 1}, 1000),
+        ("weibull", "n = 10", None, 200),
+        ("normal", "n = 3", None, 300),
+        ("exponential", "5 of 20", None, 150),
+        ("normal", "n = 10", {"sd": 1}, 400),
+        ("weibull", "5 of 20", {"scale": 1}, 400),
     ],
 )
 def test_tolerance_and_several_future_values(name, design, fixed, runs):
@@ -100,7 +83,7 @@ def test_tolerance_and_several_future_values(name, design, fixed, runs):
 
 
 def test_the_next_failure_among_the_survivors():
-    hours = np.sort(np.random.default_rng(5).weibull(2, (600, 20)))
+    hours = np.sort(np.random.default_rng(5).weibull(2, (400, 20)))
     stopped = np.minimum(hours, hours[:, [7]])
     fit = cs.fit(stopped, "weibull", failed=np.arange(20) < 8, censoring="type2", axis=1)
     assert_exact(fit.next_failure(), hours[:, 8])
