@@ -307,3 +307,9 @@ def test_the_censored_box_is_unbounded():
     assert region.area == np.inf
     assert region.contains(shape=0.01, scale=1e30)
     assert len(region.boundary) > 10
+
+
+def test_the_box_with_no_failures():
+    joint = cs.fit([500] * 6, "gamma", failed=[0] * 6).joint("box")
+    assert joint.plausibility(1.0, 200.0) == pytest.approx(1 - (1 - 2 * np.exp(-2.5)) ** 6)
+    assert joint.region().area == np.inf

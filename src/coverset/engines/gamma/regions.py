@@ -131,10 +131,13 @@ class SampleBox(_InTheta):
         lower, upper = (
             problem.standardised(t)[0, sample.count > 0] for t in (sample.lower, sample.upper)
         )
-        self._extremes, self._units = np.array([upper.min(), lower.max()]), sample.count.sum()
+        self._extremes, self._units = (
+            np.clip([upper.min(), lower.max()], -1e9, 1e9),
+            sample.count.sum(),
+        )
         self.method = f"box random set on all {self._units:,.0f} observations"
         # As the shape falls to 0, every unit's probability tends to exp(−a).
-        middle = np.clip(self._extremes, -300, 300)
+        middle = np.where(np.abs(self._extremes) < 1e9, self._extremes, 0.0)
         s = 0.05 / (1 + np.ptp(middle) / 10)
         self.center, self.axes = np.array([np.log(2) + s * middle.mean(), s]), np.diag([1.0, 0.1])
 
