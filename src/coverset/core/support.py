@@ -17,8 +17,9 @@ _FARTHEST = 230.0
 class Support(Link):
     """From the whole line onto ``(low, high)``: by the identity, an exponential or a logistic."""
 
-    def __init__(self, low: float = -np.inf, high: float = np.inf) -> None:
-        self.low, self.high = float(low), float(high)
+    def __init__(self, low: float = -np.inf, high: float = np.inf, grain: float = 0.0) -> None:
+        """Values are rounded at least as coarsely as floats of the size `grain` are."""
+        self.low, self.high, self.grain = float(low), float(high), grain
         self._ends = bool(np.isfinite(low)), bool(np.isfinite(high))
 
     @classmethod
@@ -63,7 +64,9 @@ class Support(Link):
         width = self.high - self.low if all(self._ends) else 1.0
         most = 1e-3 if all(self._ends) else np.inf
         left, right = (
-            float(np.log(np.clip(1e-9 * abs(end) / width, np.exp(-_FARTHEST), most)))
+            float(
+                np.log(np.clip(1e-9 * max(abs(end), self.grain) / width, np.exp(-_FARTHEST), most))
+            )
             if finite
             else -_FARTHEST
             for end, finite in zip((self.low, self.high), self._ends, strict=True)

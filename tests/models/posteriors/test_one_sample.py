@@ -265,3 +265,10 @@ def test_a_conflict_is_noted():
 def test_bad_priors_are_refused(fit, prior, message):
     with pytest.raises(cs.DataError, match=message):
         fit().posterior(prior)
+
+
+@pytest.mark.parametrize("more", [{}, {"scale": LOG_FLAT}])
+def test_one_value_leaves_a_prior_with_poles_as_it_was(more):
+    prior = stats.beta(0.5, 0.5, 1, 2)
+    shape = cs.fit([70.0], "weibull").posterior({"shape": prior} | more)["shape"]
+    np.testing.assert_allclose(shape.hpd().pieces, cs.hpd(prior).pieces, rtol=1e-6)

@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from coverset.core.laws import Normal, SmallestExtreme
-from coverset.core.support import Support
+from coverset.core.support import Support, Unbounded
 from coverset.core.transform import Transform
 from coverset.engines.bayes.borrowed import Borrowed
 from coverset.engines.bayes.images import Image
@@ -106,7 +106,7 @@ class _ShapeLaw(WeibullLaw):
 
     def __init__(self, rows: Rows, prior: Prior) -> None:
         super().__init__(*_sums(rows), True)
-        self._prior, self.link = prior, Support(-prior.support.high, -prior.support.low)
+        self._prior, self.link = prior, Support(-prior.support.high, -prior.support.low, 1.0)
         self.bounded = np.isfinite(self.link.reach[0])
         self.count, self.inner_count = 128, 64
         reach = np.full((1, 1), 38.0 if self.bounded else 8.0)
@@ -123,10 +123,12 @@ class _ShapeLaw(WeibullLaw):
         if not any(roughness(pivots.weight).item() < 1e-7 for pivots in first):
             raise AccuracyError("The prior is too rough for an even grid.")
 
+    def of_log_s(self, log_s: Array) -> Array:
+        """The log-density of log s, up to a constant."""
+        return np.fmax(self.marginal.at(log_s)[2] + self._log_prior(log_s), -np.inf)
+
     def log_density(self, t: Array) -> Array:
-        log_s = self.link.forward(t)
-        found = self.marginal.at(log_s)[2] + self._log_prior(log_s) + self.link.log_slope(t)
-        return np.fmax(found, -np.inf)
+        return self.of_log_s(self.link.forward(t)) + self.link.log_slope(t)
 
     def _log_prior(self, log_s: Array) -> Array:
         return self._prior.log_density(-log_s)
@@ -156,12 +158,10 @@ class _ShapePrior(Borrowed):
         law = self._law
         assert law.span is not None
         edges = np.linspace(law.span[0][0], law.span[1][0], 9).T
-        table = Interpolant(
-            integrate(
-                lambda _, t: law.log_density(t.ravel()).reshape(t.shape),
-                edges,
-                1e-9,
-                pointwise=True,
-            )
-        )
+        density = Unbounded(lambda log_s: law.of_log_s(log_s[:, 0]), [law.link])
+
+        def log_f(_: Array, t: Array) -> Array:
+            return density(t.reshape(-1, 1)).reshape(t.shape)
+
+        table = Interpolant(integrate(log_f, edges, 1e-9, pointwise=True))
         return Image(Image(Tabulated(table), law.link), Transform(stretch=-1.0))

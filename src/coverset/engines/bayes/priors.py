@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from coverset.core.support import Support
-from coverset.core.transform import Transform
+from coverset.core.transform import EXP, Transform
 from coverset.engines.bayes.unknowns import EXCLUDED
 from coverset.engines.density_sets.scipy_laws import Distribution, is_law
 from coverset.errors import DataError
@@ -64,7 +64,7 @@ class Prior:
         low, high = sorted(transform.inverse(np.array(law.range)).tolist())
         if not low < high:
             raise DataError(f"{EXCLUDED}: {law} puts no mass on any possible {name!r}. Widen it.")
-        self.support = Support(low, high)
+        self.support = Support(low, high, 1.0 if transform.link is EXP else 0.0)
         self._inside = np.nextafter(law.range, law.range[::-1]).tolist()
 
     def log_density(self, x: Array) -> Array:
