@@ -21,6 +21,8 @@ studies: .venv-demo/ready
 	.venv-demo/bin/python -m benchmarks.exact_coverage
 	.venv-demo/bin/python -m benchmarks.coverage_table
 	.venv-demo/bin/python -m benchmarks.gamma_coverage
+	.venv-demo/bin/python -m benchmarks.growth_coverage
+	.venv-demo/bin/python -m benchmarks.hpd_sweep
 
 .venv-test/ready: EXTRA = [test]
 .venv-peers/ready: EXTRA = [peers]

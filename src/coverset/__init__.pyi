@@ -11,6 +11,7 @@ from .core.sample import Sample as Sample
 from .core.sample import between as between
 from .engines.association import infer as infer
 from .engines.bayes import posterior as posterior
+from .engines.bayes.quantity import PosteriorQuantity as PosteriorQuantity
 from .engines.density_sets import hpd as hpd
 from .engines.density_sets import hpd_region as hpd_region
 from .errors import AccuracyError as AccuracyError

@@ -102,7 +102,7 @@ class Quantity(Printable):
         Write ``assess(low, high)``, ``assess((low, high))`` or ``assess([(a, b), (c, d)])``.
         An end may be infinite. A belief of 0.95 or more shows the assertion at the 95% level.
         """
-        inside = _union(assertion)
+        inside = disjoint_pieces(assertion)
         gap = 0.0
         if self.curve.integer:
             inside, gap = np.stack([np.ceil(inside[:, 0]), np.floor(inside[:, 1])], axis=1), 1.0
@@ -164,7 +164,7 @@ def user_pieces(
     return tuple(zip(columns[::2], columns[1::2], strict=True))
 
 
-def _union(assertion: tuple[Any, ...]) -> Array:
+def disjoint_pieces(assertion: tuple[Any, ...]) -> Array:
     """An assertion as sorted, disjoint rows of (low, high)."""
     given = assertion[0] if len(assertion) == 1 else assertion
     ends = checks.numbers(getattr(given, "pieces", given), "assertion", finite=False)

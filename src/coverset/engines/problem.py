@@ -30,8 +30,6 @@ class Problem:
     """Shape (B, 1). Where σ is known it is σ, so that the standardised σ is 1."""
     known_scale: bool
     seed: int
-    y: Array | None = None
-    """The standardised lower ends of the rows, where they are already at hand."""
 
     @property
     def size(self) -> int:
@@ -74,7 +72,7 @@ class Problem:
     def rows(self) -> Rows:
         """The observations that carry information. In one cell, tied suspensions are one row."""
         sample = self.sample
-        lower = self.standardised(sample.lower) if self.y is None else self.y
+        lower = self.standardised(sample.lower)
         count = sample.count.reshape(lower.shape)
         if sample.complete and sample.repeats is None:
             return Rows(Block(lower, count, self.x))

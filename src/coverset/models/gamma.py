@@ -50,7 +50,7 @@ def gamma_fit(
     frame = Known(known.location, None if known.location is None else 1.0)
     problem = one_sample_problem(_FRAME, sample, design, frame, seed)
     return GammaFit(
-        replace(problem, spread=np.ones_like(problem.spread), known_scale=False, y=None), method
+        replace(problem, spread=np.ones_like(problem.spread), known_scale=False), method
     )
 
 

@@ -14,7 +14,7 @@ def one_sample_problem(
     family: Family, sample: Sample, design: Design, known: Known, seed: int
 ) -> Problem:
     """Centre each sample on a middle value, and scale it by its mean distance from there."""
-    lower = y = family.working(sample.lower).reshape(-1, sample.lower.shape[-1])
+    y = family.working(sample.lower).reshape(-1, sample.lower.shape[-1])
     if sample.repeats is not None or y.item(y.argmin()) == -np.inf:
         y = _without_gaps(family, sample, y)
     if known.location is None:
@@ -32,10 +32,7 @@ def one_sample_problem(
         spread = np.full_like(offset, known.scale)
     x = np.empty((y.shape[1], int(known.location is None)))
     x.fill(1.0)
-    known_scale = known.scale is not None
-    return Problem(
-        family, sample, design, x, offset, spread, known_scale, seed, (lower - offset) / spread
-    )
+    return Problem(family, sample, design, x, offset, spread, known.scale is not None, seed)
 
 
 def _without_gaps(family: Family, sample: Sample, lower: Array) -> Array:

@@ -11,7 +11,7 @@ from coverset.core.checks import Side
 from coverset.core.curve import ENDS, Curve, Gathered, Solution
 from coverset.core.guarantee import Guarantee
 from coverset.core.interval import Interval
-from coverset.core.quantity import Assessment, Quantity, _union, user_pieces
+from coverset.core.quantity import Assessment, Quantity, disjoint_pieces, user_pieces
 from coverset.core.transform import Transform
 from coverset.engines.bayes.images import evaluated
 from coverset.engines.conditional.draws import require_resolved
@@ -151,7 +151,7 @@ class PosteriorQuantity(Quantity):
         if len(assertion) == 1 and callable(assertion[0]):
             holds = UserFunction(assertion[0], ["value"], "The predicate")
             return finished(np.array([_share(*each, holds) for each in self.laws()]), self.shape)
-        inside = _union(assertion)
+        inside = disjoint_pieces(assertion)
         low, high = (np.tile(end, (len(self.laws()), 1)) for end in inside.T)
         held = self._below(high, closed=True) - self._below(low, closed=False)
         return finished(np.clip(held.sum(axis=1), 0.0, 1.0), self.shape)

@@ -34,7 +34,7 @@ class Residuals(Tested):
         whole = self._problem
         offset = whole.offset[:, part.rows] if whole.offset.shape[1] > 1 else whole.offset
         x = whole.x[part.rows]
-        return replace(whole, sample=part.sample, design=part.design, x=x, offset=offset, y=None)
+        return replace(whole, sample=part.sample, design=part.design, x=x, offset=offset)
 
     def rows(self, part: Part) -> Rows:
         return self._on(part).rows
