@@ -180,6 +180,8 @@ class LogScale(_Flat):
 
     _keeps_s = False
     limits = (-15.0, 25.0)
+    # This root is nearly a pivot, and its bounds move little with the simulation error.
+    effort = 0.65
 
     def __init__(self, model: Lifetimes) -> None:
         super().__init__(model, np.zeros((1, model.problem.p)), np.zeros(1))
@@ -218,6 +220,8 @@ class Linear(_Pencil):
     def __init__(self, model: Lifetimes, c: Array, w: Array) -> None:
         super().__init__(model, c, w)
         self.anchor = model.last
+        # A quantile's bounds move fastest with the simulation error, the more so if few units fail.
+        self.effort = 1.3 if 3 * model.failures > model.problem.sample.count.sum() else 2.0
 
     def value(self, theta: Array) -> Array:
         location, s = self.parts(theta)

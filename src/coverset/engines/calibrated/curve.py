@@ -43,7 +43,7 @@ _NEAR = Mixture((0.0, 0.45, 0.9), (0.7, 0.2, 0.1))
 _FAR = Mixture((0.0, 0.15, 0.3, 0.45, 0.6, 0.8), (1.5, 1.0, 1.0, 1.0, 1.0, 0.5))
 _OWN = Mixture((0.0, 0.45, 1.0), (2 / 3, 2 / 3, 2 / 3))
 _SETTINGS = {
-    Guarantee.CONSERVATIVE: Settings(3000, 2.6, 1 / 48, 1),
+    Guarantee.CONSERVATIVE: Settings(3000, 2.4, 1 / 48, 1),
     Guarantee.APPROXIMATE: Settings(1200, 1.0, 1 / 5, 0),
 }
 #: One simulation serves the roots up to 3, and one each further band of this width.

@@ -153,6 +153,8 @@ class Target(ABC):
 
     #: The values that can be tested.
     limits: tuple[float, float] = (-1e9, 1e9)
+    #: In a planned design, its samples in one simulation as a multiple of the usual number.
+    effort: float = 1.0
     #: The value around which to look if the estimate is infinite.
     anchor: float = 0.0
 

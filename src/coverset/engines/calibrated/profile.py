@@ -112,7 +112,7 @@ class Functional(ModelHypotheses):
         self.regular &= bool(np.isfinite(profile.error[0]))
         self.basis = self.model.basis
         if self.model.planned:
-            self.guarantee = Guarantee.CONSERVATIVE
+            self.guarantee, self.effort = Guarantee.CONSERVATIVE, self.target.effort
 
     def observed(self, values: Array) -> tuple[Array, Array]:
         return self.profile.roots(values, np.zeros(len(values), dtype=int))
