@@ -1,4 +1,4 @@
-"""Where a table starts: which of a file's first rows are titles, the header and its units."""
+"""Where a table starts and ends: its titles, header and units, and the remarks below it."""
 
 import re
 from collections import Counter
@@ -84,6 +84,23 @@ def start_of(rows: Sequence[Row], header: int | None = None) -> Start:
     if not after:
         raise DataError("The file has a header but no rows of data.")
     return Start(rows[index], after[0].line)
+
+
+def remarks_of(rows: Sequence[Row]) -> Sequence[Row]:
+    """Those of a table's last `rows` that are remarks, such as ``Checked by: QA``.
+
+    They hold no number and repeat no cell of the rows above. The first has a colon or an equals
+    sign, or is a phrase after an empty row. In doubt a row stays, and fails as data.
+    """
+    start = len(rows)
+    for index in range(len(rows) - 1, 0, -1):
+        row = rows[index]
+        if not row.filled or _is_data(row) or _recurs(row, rows[:index]):
+            break
+        opening, apart = row.filled[0], rows[index - 1].line < row.line - 1
+        if re.match(r"\D+[:=]", opening) or (apart and re.match(r"\D+ [^\W\d]{2}", opening)):
+            start = index
+    return rows[start:]
 
 
 def _header_index(rows: Sequence[Row]) -> int | None:

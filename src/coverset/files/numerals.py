@@ -15,7 +15,7 @@ from coverset.numerics.arrays import Array
 BELOW, OBSERVED, ABOVE = -1, 0, 1
 
 _DIGITS = r"[+-]?(?:\d{1,3}(?:[ '’.,]\d{3})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
-_NUMERAL = re.compile(rf"(?:([<>≤≥])=? ?)?({_DIGITS}) ?(\+)?")
+_NUMERAL = re.compile(rf"(?:(?:ND ?(?=<))?([<>≤≥])=? ?)?({_DIGITS}) ?(\+)?(?:(?<= )(UJ?|J))?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _OTHER = {".": ",", ",": "."}
 
@@ -25,11 +25,11 @@ class Numerals(NamedTuple):
 
     values: Array
     signs: Array
-    """`BELOW` for ``<5``, `ABOVE` for ``>5`` or ``5+``, and otherwise `OBSERVED`."""
+    """`BELOW` for ``<5`` or ``5 U``, `ABOVE` for ``>5`` or ``5+``, and otherwise `OBSERVED`."""
 
 
 def numeral(cell: str) -> re.Match[str] | None:
-    """The sign before, the digits and the sign after, if `cell` is a number in any convention."""
+    """The sign before, digits, sign after and laboratory's qualifier, if `cell` is a number."""
     if not cell.isascii() or "\0" in cell:
         # Only the full-width forms are folded: NFKC would also turn 10³ into 103.
         wide = re.sub("[！-～]", lambda found: unicodedata.normalize("NFKC", found[0]), cell)
@@ -96,8 +96,8 @@ def numerals(cells: Sequence[str], mark_of: Callable[[], str]) -> Numerals:
         elif cell.replace(mark, "", 1).isdecimal():
             values[row] = float(cell.replace(",", "."))
         elif (found := numeral(cell)) and pattern.fullmatch(found[2]):
-            below = found[1] in ("<", "≤")
-            if not (below and found[3]):
+            below = found[1] in ("<", "≤") or found[4] in ("U", "UJ")
+            if not (below and (found[3] or found[1] in (">", "≥"))):
                 values[row] = float(found[2].translate(ungrouped))
                 signs[row] = BELOW if below else ABOVE if found[1] or found[3] else OBSERVED
     return Numerals(np.where(np.isfinite(values), values, np.nan), signs)

@@ -11,14 +11,14 @@ from coverset.core.interval import Printable
 from coverset.core.sample import Sample
 from coverset.errors import DataError
 from coverset.files.numerals import ABOVE, BELOW, OBSERVED
-from coverset.files.roles import Roles, roles_of
+from coverset.files.roles import Roles, roles_of, unstated
 from coverset.files.source import Source, name_of
 from coverset.files.status import signs_of
 from coverset.files.table import Table, table_of
 from coverset.numerics.arrays import Array
 
 Column = str | int
-_ROLES = ("value", "lower", "upper", "failures", "suspensions", "signs", "status", "count")
+_ROLES = ("value", "lower", "upper", "failures", "suspensions", "signs", "limit", "status", "count")
 _OPEN = {
     "lower": ("", "*", "-inf", "-infinity", "na"),
     "upper": ("", "*", "inf", "+inf", "infinity", "∞", "na"),
@@ -215,9 +215,13 @@ def reading_of(
 
 
 def _from_values(table: Table, roles: Roles, stated: Array | None) -> tuple[Array, Array]:
-    values = table.numbers(roles["value"], signs=True)
+    bare = unstated(table, roles) if "limit" in roles else None
+    values = table.numbers(roles["value"], spared=bare, signs=True)
     signed = roles.get("signs", roles["value"])
     signs = table.numerals(signed).signs
+    if bare is not None:
+        values = np.where(bare, table.numbers(roles["limit"], spared=~bare), values)
+        signs = np.where(bare, BELOW, signs)
     if stated is not None:
         clash = (signs != OBSERVED) & (signs != stated)
         status = table.names[roles["status"]]

@@ -8,8 +8,9 @@ from coverset.errors import DataError
 from coverset.files import words
 from coverset.files.status import status_column
 from coverset.files.table import Table
+from coverset.numerics.arrays import Array
 
-#: From a role (value, status, count, lower, upper, failures, suspensions, signs) to its column.
+#: From a role (value, status, count, lower, upper, failures, signs, limit, ...) to its column.
 Roles = dict[str, int]
 
 
@@ -41,6 +42,7 @@ def roles_of(table: Table, given: Roles, aside: Collection[int]) -> Roles:
     if "value" in roles:
         twins = [i for i in free() if _is_signed_twin(table, i, roles["value"])]
         roles |= {"signs": twins[0]} if twins else {}
+        roles |= _limit(table, roles, free())
     if "lower" in roles and "lower" not in given and (others := _measurements(table, free())):
         raise DataError(
             f"Columns {table.listed([roles['lower'], roles['upper']])} could be the ends of "
@@ -70,6 +72,29 @@ def _ends(table: Table, free: Sequence[int]) -> Roles:
         f"writes it. For intervals give --lower {first!r} --upper {last!r}. Delayed entry (left "
         "truncation) is not supported."
     )
+
+
+def unstated(table: Table, roles: Roles) -> Array:
+    """The rows that are marked as non-detects and give no number."""
+    keys, index = table.keys(roles["value"])
+    found = np.isin(keys, list(words.BELOW_WORDS))[index]
+    if "status" in roles and "" in keys:
+        codes, rows = table.keys(roles["status"])
+        found |= (index == keys.index("")) & np.isin(codes, list(words.BELOW_WORDS))[rows]
+    return found
+
+
+def _limit(table: Table, roles: Roles, free: Sequence[int]) -> Roles:
+    """The column of limits, if some non-detect has none of its own."""
+    limits = _headed(table, free, words.LIMIT)
+    if not (limits and unstated(table, roles).any()):
+        return {}
+    if len(limits) > 1:
+        raise DataError(
+            f"Several columns could hold the limits of the non-detects: {table.listed(limits)}. "
+            "Set all but one aside with --ignore COL."
+        )
+    return {"limit": limits[0]}
 
 
 def _has_numbers(table: Table, column: int) -> bool:
@@ -128,6 +153,7 @@ def _is_signed_twin(table: Table, column: int, value: int) -> bool:
 
 
 def _value(table: Table, free: Sequence[int]) -> int:
+    free = [i for i in free if not words.is_beside_values(table.names[i])] or free
     found = _measurements(table, free)
     if not found:
         # A damaged column is still the one to report on, in preference to one of row numbers.
@@ -156,6 +182,11 @@ def _refuse_unexplained(table: Table, roles: Roles, unused: Sequence[int]) -> No
     """Ask about an unused column that would change the answer if it meant what it seems to."""
     for column in unused:
         name = table.names[column]
+        if words.header_key(name) in words.ANALYTE and len(table.keys(column)[0]) > 1:
+            raise DataError(
+                f"Column {name!r} names several substances. Fit each with --by {name!r}, or pool "
+                f"them with --ignore {name!r}."
+            )
         if not table.is_numeric(column):
             cells = table.columns[column]
             units = set(map(words.header_key, set(cells))) if words.is_unit(cells[0]) else set()

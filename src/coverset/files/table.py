@@ -10,7 +10,7 @@ import numpy as np
 from coverset.errors import DataError
 from coverset.files import source as sources
 from coverset.files import splitting, words
-from coverset.files.header import HEAD, Row, Start, has_number, start_of
+from coverset.files.header import HEAD, Row, Start, has_number, remarks_of, start_of
 from coverset.files.numerals import (
     Numerals,
     checked_mark,
@@ -85,8 +85,12 @@ class Table:
         return not any(map(str.strip, self.columns[column]))
 
     def is_numeric(self, column: int) -> bool:
-        """Whether a column is meant as numbers: at least half of its first cells are."""
+        """Whether a column is meant as numbers: at least half of its first cells are.
+
+        A non-detect written as a word counts neither way.
+        """
         cells = list(islice(filter(str.strip, self.columns[column]), HEAD))
+        cells = [cell for cell in cells if cell.strip().casefold() not in words.BELOW_WORDS]
         return 0 < len(cells) <= 2 * sum(map(bool, map(numeral, cells)))
 
     def keys(self, column: int) -> tuple[list[str], Array]:
@@ -127,7 +131,7 @@ class Table:
         cell = self.columns[column][row]
         key = words.cell_key(cell)
         if key in words.BELOW_WORDS:
-            return "write a non-detect with its limit, as in <0.5."
+            return "write a non-detect with its limit, as in <0.5, or add a column headed RL."
         if not key or (key in words.MISSING_WORDS and not numeral(cell)):
             return "a finite number is needed. Fill it in or remove the row."
         if numeral(cell):
@@ -178,7 +182,10 @@ def table_of(
     else:
         table = _from_text(splitting.lines_of(sources.text_of(raw)), header, mark, by_position)
     table.decimal = mark
+    _drop_remarks(table)
     _drop_totals(table)
+    if table.lines and (skipped := table.lines[-1] - table.lines[0] + 1 - len(table.lines)) > 0:
+        table.notes.append(f"Lines inside the table that start no row of data: {skipped:,}.")
     return table
 
 
@@ -264,11 +271,32 @@ def _assembled(
         separator,
     )
     top = start.header.line if start.header else start.line
-    if titles := [", ".join(row.filled) for row in head[:HEAD] if row.line < top]:
-        table.notes.append(f"Above the table: {' / '.join(titles)[:200]}")
-    if lines and (skipped := lines[-1] - lines[0] + 1 - len(lines)) > 0:
-        table.notes.append(f"Lines inside the table that start no row of data: {skipped:,}.")
+    if start.header and len(kept) == 1:
+        between = set(range(top + 1, start.line)) - {row.line for row in head}
+        table.notes += (
+            [f"Line {min(between)}, under the header, holds no value."] if between else []
+        )
+    if titles := [row for row in head[:HEAD] if row.line < top]:
+        table.notes.append(f"Above the table: {_quoted(titles)}")
     return table
+
+
+def _quoted(rows: Iterable[Row]) -> str:
+    return " / ".join(", ".join(row.filled).replace(":,", ":") for row in rows)[:200]
+
+
+def _drop_remarks(table: Table) -> None:
+    """Take signatures and legends off the foot of the table, and quote them."""
+    first = max(len(table.lines) - HEAD, 0)
+    foot = [
+        Row(table.lines[i], [column[i] for column in table.columns])
+        for i in range(first, len(table.lines))
+    ]
+    if remarks := remarks_of(foot):
+        table.notes.append(f"Below the table: {_quoted(remarks)}")
+        table.lines = table.lines[: -len(remarks)]
+        for column in table.columns:
+            del column[-len(remarks) :]
 
 
 def _drop_totals(table: Table) -> None:

@@ -33,11 +33,22 @@ LABEL = _words(
     """id, unit, no, nr, number, serial, sn, s n, specimen, sample, item, part, batch, lot, group,
     well, run, index, row, obs, system, site, rig"""
 )
-SYSTEM = _words("system, system id, unit, unit id, machine, vehicle, serial")
-UNITS = _words(
-    """h, hr, hrs, hours, s, sec, seconds, ms, min, minutes, d, days, weeks, months, years, km,
-    miles, cycles, stunden, mm, kg, g, v, kv, mpa, ksi, ppb, ppm, mg l, ug l, mg kg"""
+LIMIT = _words(
+    """rl, dl, mdl, mrl, lod, loq, lor, pql, reporting limit, detection limit, quantitation limit,
+    method detection limit, limit of detection"""
 )
+DILUTION = _words("dilution, dilution factor")
+ANALYTE = _words("analyte, analyte name, constituent, compound, chemical, chemical name")
+SYSTEM = _words("system, system id, unit, unit id, machine, vehicle, serial")
+LIFE_UNITS = _words(
+    """h, hr, hrs, hours, s, sec, seconds, ms, min, minutes, d, days, weeks, months, years, km,
+    miles, cycles, stunden"""
+)
+OTHER_UNITS = _words(
+    """mm, kg, g, v, kv, kn, mpa, gpa, psi, ksi, ppb, ppm, mg l, ug l, μg l, ng l, mg kg, ug kg,
+    μg kg, mg m3, ug m3, μg m3"""
+)
+UNITS = LIFE_UNITS | OTHER_UNITS
 _MEASURED = _words(
     """time, times, life, lifetime, age, duration, ttf, time to failure, value, result, strength,
     concentration, distance, mileage, laufzeit, zeit, x, y"""
@@ -50,10 +61,13 @@ _KNOWN = (
 
 # Cells, as `cell_key` gives them.
 FAILURE_WORDS = _words("f, fail, failed, failure")
-SUSPENSION_WORDS = _words("s, c, susp, suspended, suspension, censored, running, survived")
+SUSPENSION_WORDS = _words(
+    """s, c, susp, suspended, suspension, censored, running, still running, survived, survivor,
+    no failure, not failed, did not fail, unfailed, runout, run-out, run out"""
+)
 TRUE_WORDS = _words("1, true, t, yes, y, wahr, vrai")
 FALSE_WORDS = _words("0, false, f, no, n, falsch, faux")
-BELOW_WORDS = _words("<, u, nd, bdl, nondetect, non-detect, not detected")
+BELOW_WORDS = _words("<, u, uj, nd, bdl, nondetect, non-detect, not detected")
 MISSING_WORDS = _words("nan, na, n/a, n.a., null, none, nd, bdl, missing, inf, infinity, -, ?, *")
 TOTAL_WORDS = _words("total, totals, grand total, sum, mean, average, median, summe, gesamt")
 
@@ -86,6 +100,11 @@ def is_known_header(name: str) -> bool:
 def is_measured(name: str) -> bool:
     """Whether `name` is a usual header of the values, such as ``Time`` or ``hours``."""
     return header_key(name) in _MEASURED | UNITS
+
+
+def is_beside_values(name: str) -> bool:
+    """Whether `name` heads numbers that a laboratory reports beside its results."""
+    return header_key(name) in LIMIT | DILUTION
 
 
 def is_unit(cell: str) -> bool:
