@@ -17,6 +17,7 @@ from coverset.core.sample import Sample
 from coverset.errors import CoversetError, DataError
 from coverset.models.population import extrapolation
 from coverset.present.document import Document, Entry, Result, checked, results_of
+from coverset.present.subject import nature_of
 from coverset.present.wording import group_name, label
 
 
@@ -73,10 +74,15 @@ class Analysis:
     file: Entry | None = None
     methods: Sequence[str] = ("wald", "likelihood")
     """Those that ``--compare`` shows."""
+    name: str | None = None
+    """That of the values."""
     _found: dict[str, list[tuple[int, Any]]] = field(default_factory=dict)
     _notes: list[str] = field(default_factory=list)
+    _nature: Entry = field(default_factory=dict)
 
     def document(self, parts: Sequence[Part], update: Callable[[int, int], None]) -> Document:
+        self._nature = nature_of(parts[0].fit, self.name)
+        self._notes += parsing.remarks_on(self.options.prior or ())
         total, done = sum(len(part.members) for part in parts), 0
         for part in parts:
             with blaming(part.members[0].group if len(part.members) == 1 else None):
@@ -89,6 +95,7 @@ class Analysis:
             for name, items in self._found.items()
         }
         groups = found.pop("groups")
+        found |= self._nature
         found |= {"file": self.file, "notes": list(map(for_commands, dict.fromkeys(self._notes)))}
         if groups[0]["group"] is None:
             description, data, check = (groups[0][key] for key in ("description", "data", "check"))
@@ -104,7 +111,11 @@ class Analysis:
         for part in parts[:MOST_GROUPS]:
             subject, group = subject_of(part.fit, self.options), group_name(part.members[0].group)
             joints = [joint_of(subject, method) for method in self.options.joint or ()]
-            each = pictures_of(subject, self.options.level, self.options.side, name, joints, at)
+            of_mean = self.options.mean and self._nature["measurements"] and at is None
+            main = [subject.mean()] if of_mean else []
+            each = pictures_of(
+                subject, self.options.level, self.options.side, name, joints, at, main
+            )
             kept = each[:1] if len(parts) > 1 else each
             found += [one._replace(group=group) for one in kept]
         return found
@@ -165,9 +176,15 @@ class Analysis:
         for option, text in wanted + [("--assess", text) for text in self.options.assess or ()]:
             name, given = parsing.pair(text, option)
             shown = {
-                key: label(key[1], title) for key, one in answers.items() if hasattr(one, "assess")
+                key: label(key[1], title, self._nature["measurements"])
+                for key, one in answers.items()
+                if hasattr(one, "assess")
             }
-            keys = [key for key in shown if name.lower() in (key[1].lower(), shown[key].lower())]
+            keys = [
+                key
+                for key in shown
+                if name.lower() in map(str.lower, (key[1], shown[key], label(key[1], title)))
+            ]
             if not keys:
                 known = ", ".join(map(repr, dict.fromkeys(shown.values())))
                 raise DataError(

@@ -1,5 +1,6 @@
 """``coverset coverage``."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -42,6 +43,7 @@ def _work(options: Options, update: Any) -> Any:
     from coverset.cli import inputs, questions
     from coverset.cli.samples import parts_of
     from coverset.present.document import audit_document
+    from coverset.present.subject import nature_of
     from coverset.studies.own_design import audit
 
     reading = inputs.observations(options, inputs.table_from(options))
@@ -65,4 +67,5 @@ def _work(options: Options, update: Any) -> Any:
 
         return [picture("calibration", found)]
 
-    return audit_document(found, data=fit.facts(), file=reading.facts()), pictures
+    document = audit_document(found, data=fit.facts(), file=reading.facts())
+    return replace(document, **nature_of(fit, reading.used.get("value"))), pictures

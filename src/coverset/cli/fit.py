@@ -19,7 +19,7 @@ def fit(**options: Any) -> None:
     """Fit one sample from FILE: CSV, TSV, text, .xlsx, or - for standard input.
 
     It shows the parameters, B10, the median and the next unit's life, and whatever else the
-    options ask for.
+    options ask for. For concentrations, strengths and the like, B10 is called the 10% quantile.
 
     \b
     Examples:
@@ -39,7 +39,9 @@ def _work(options: Options, update: Any) -> Any:
 
     verbs = questions.law_verbs(options) + questions.survivor_verbs(options)
     reading = inputs.observations(options, inputs.table_from(options))
-    analysis = Analysis(options, partial(questions.with_headline, verbs), reading.facts())
-    document = analysis.document(parts_of(options, reading), update)
     name = reading.used.get("value")
+    analysis = Analysis(
+        options, partial(questions.with_headline, verbs), reading.facts(), name=name
+    )
+    document = analysis.document(parts_of(options, reading), update)
     return document, lambda: analysis.pictures(parts_of(options, reading, batched=False), name)

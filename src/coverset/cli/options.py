@@ -93,7 +93,9 @@ method = choice(
     "--method", "The strongest guarantee, or another tool's.", "auto", "wald", "likelihood"
 )
 quantile = repeated("--quantile", "P", "A quantile: 0.1 is the B10 life.", type=float)
-at = repeated("--at", "T", "The reliability at this time.", type=float)
+at = repeated(
+    "--at", "T", "The reliability at this time, or the share above this value.", type=float
+)
 mean = flag("--mean", "The mean life, or the mean concentration.")
 future = repeated("--future", "K/M", "The K-th smallest of M new units, such as 1/10.")
 predictions = together(

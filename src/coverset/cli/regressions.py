@@ -177,11 +177,22 @@ def work(options: Options, update: Update) -> Outcome:
     if options.band and (options.prior or options.posterior or options.hpd):
         raise DataError("A posterior has no simultaneous band: leave out --band or the prior.")
     parts = fits.parts()
-    analysis = Analysis(options, partial(_questions, fits, points, verbs), fits.reading.facts())
+    bare = fits.left.strip("`") in fits.responses
+    name = fits.reading.used["value"] if bare else fits.left
+    asked = partial(_questions, fits, points, verbs)
+    analysis = Analysis(options, asked, fits.reading.facts(), name=name if bare else None)
     document = analysis.document(parts, update)
     lost = dict.fromkeys(name for part in parts for name in part.fit.inestimable)
     notes = [f"The design cannot tell apart {', '.join(map(repr, lost))}."] if lost else []
+    if (
+        options.dist == "normal"
+        and (fits.reading.suspended.any() or "arrhenius(" in fits.right)
+        and bare
+    ):
+        notes.append(
+            "The normal family makes life itself linear in the terms. An accelerated test "
+            "usually needs log life: give --dist weibull or --dist lognormal."
+        )
     model = document.model.replace(parts[0].fit.terms.formula, options.formula)
     document = replace(document, model=model, notes=notes + document.notes)
-    name = fits.reading.used.get("value", fits.left)
     return document, partial(analysis.pictures, parts, name, next(iter(points.values()), None))

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from coverset.core.checks import Side
+from coverset.core.curve import Certain
 from coverset.core.fit import Check, Fit
 from coverset.core.interval import Interval, Printable
 from coverset.core.quantity import Quantity
 from coverset.errors import CoversetError, DataError
+from coverset.present.subject import nature_of
 
 #: A fit check with a p-value below this gets a warning.
 POOR_FIT = 0.05
@@ -42,6 +44,11 @@ class Result:
     """In a comparison, the other method or family."""
 
     @property
+    def fixed(self) -> bool:
+        """Whether this is a parameter that the user gave, and so no finding."""
+        return self.method == Certain.method and self.quantity.isidentifier() and not self.at
+
+    @property
     def low(self) -> float:
         """The lower end of the hull."""
         return self.pieces[0][0] if self.pieces else nan
@@ -69,6 +76,9 @@ class Document(Printable):
     compared: list[Result] = field(default_factory=list)
     families: list[Entry] = field(default_factory=list)
     audit: list[Entry] = field(default_factory=list)
+    measurements: bool = False
+    """Whether the values are no lives, so that words such as B10 do not suit them."""
+    unit: str = ""
     command: str | None = None
     version: str | None = None
 
@@ -159,7 +169,11 @@ def audit_document(audit: Any, data: Entry | None = None, file: Entry | None = N
 
 
 def document_of(
-    thing: Any, extra: Iterable[Any] = (), level: float = 0.95, side: Side = "both"
+    thing: Any,
+    extra: Iterable[Any] = (),
+    level: float = 0.95,
+    side: Side = "both",
+    name: str | None = None,
 ) -> Document:
     """The document of a fit with its main and `extra` quantities, or of quantities alone."""
     if isinstance(thing, Document):
@@ -180,6 +194,7 @@ def document_of(
         checks[0] if len(checks) == 1 else None,
         notes,
         groups=groups if len(checks) > 1 else [],
+        **nature_of(thing, name),
     )
 
 

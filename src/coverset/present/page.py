@@ -46,7 +46,8 @@ def report(
     level, side
         Those of the quantities' intervals and of the plots' bounds.
     label
-        The name of the values, such as ``"hours"``.
+        The name of the values, such as ``"hours"`` or ``"Lead (mg/L)"``. It gives the sentences
+        their unit, and tells lives from other measurements.
 
     Examples
     --------
@@ -60,7 +61,7 @@ def report(
     True
     """
     refuse_data_file(path)
-    document = document_of(fit, quantities, level, side)
+    document = document_of(fit, quantities, level, side, label)
     drawn = isinstance(fit, Fit | Quantity) and not any(result.group for result in document.results)
     call = f"coverset.report(fit, path, level={level!r}, side={side!r})"
     pictures = pictures_of(fit, level, side, label) if drawn else []

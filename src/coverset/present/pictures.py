@@ -14,6 +14,7 @@ from coverset.core.checks import Side
 from coverset.core.fit import Fit
 from coverset.core.quantity import Quantity
 from coverset.present.plots.choice import kinds_of, plot
+from coverset.present.subject import are_measurements
 from coverset.present.wording import label
 
 #: The most groups that get a picture.
@@ -22,6 +23,7 @@ MOST_GROUPS = 12
 CAPTIONS = {
     "probability": "Probability plot. If the model is right, the points follow the line.",
     "survival": "The share of units that survive. The bounds hold at each time by itself.",
+    "exceedance": "The share above each value. The bounds hold at each value by itself.",
     "regression": "The data and the fitted model. The bounds hold at each point by itself.",
     "residuals": "Residuals. If the model is right, the points follow the line.",
     "growth": "Failures so far. If the power law is right, the points follow the line.",
@@ -72,15 +74,21 @@ def pictures_of(
     name: str | None = None,
     joints: Sequence[Any] = (),
     at: Any = None,
+    main: Sequence[Quantity] = (),
 ) -> list[Picture]:
-    """Every plot of a fit, then the curve of its main quantity, then `joints` of two parameters."""
+    """Every plot of a fit, the curve of its `main` quantity, and `joints` of two parameters."""
     kinds = [kind for kind in kinds_of(thing) if kind not in ("plausibility", "density")]
     settings = {"level": level, "side": side, "label": name, "at": at}
-    found = [picture(kind, thing, kind=kind, **settings) for kind in kinds]
+    measured = are_measurements(thing, name)
+    captions = {"survival": "exceedance"} if measured else {}
+    found = [picture(captions.get(kind, kind), thing, kind=kind, **settings) for kind in kinds]
     quantities = thing.headline() if isinstance(thing, Fit) else [thing]
-    main = [one for one in quantities if one.name.startswith(("quantile(0.1)", "mtbf("))]
+    usual = "quantile(0.5)" if measured else ("quantile(0.1)", "mtbf(")
+    main = main or [one for one in quantities if one.name.startswith(usual)]
     for one in main or quantities[:1] * (not kinds):
-        found.append(picture(kinds_of(one)[0], one, label(one.name), level=level, side=side))
+        shown = label(one.name, measurements=measured)
+        subject = f"the {shown}" if shown in ("mean", "median") else shown
+        found.append(picture(kinds_of(one)[0], one, subject, level=level, side=side, label=shown))
     if flat := [joint for joint in joints if len(joint.parameters) == 2]:
         found.append(picture("regions", flat, level=level))
     return found

@@ -31,8 +31,8 @@ def _grid(title: str, rows: Sequence[tuple[Any, Entry]]) -> Grid:
     return Grid(title, names + keys, body)
 
 
-def _results(title: str, results: Sequence[Result], model: str, own: str = "") -> Grid:
-    named = cache(lambda quantity: label(quantity, model))
+def _results(title: str, results: Sequence[Result], document: Document, own: str = "") -> Grid:
+    named = cache(lambda quantity: label(quantity, document.model, document.measurements))
     mixed = len({(result.level, result.side) for result in results}) > 1
     rows = []
     for result in results:
@@ -50,6 +50,8 @@ def _results(title: str, results: Sequence[Result], model: str, own: str = "") -
             "pieces": "" if len(result.pieces) == 1 else ", ".join(pieces) or "empty",
             "holds": result.mass and number(result.mass),
         }
+        if result.fixed:
+            cells |= {"low": "", "high": "", "guarantee": "assumed"}
         rows.append((result.group, cells))
     return _grid(title if mixed else f"{title}: {_level(results[0].level, results[0].side)}", rows)
 
@@ -75,15 +77,13 @@ def _beside(document: Document, alternatives: set[str]) -> list[Result]:
 def grids_of(document: Document) -> Iterator[Grid]:
     """Every table that a document has."""
     if document.results:
-        yield _results("Results", document.results, document.model)
+        yield _results("Results", document.results, document)
     families = {entry["family"] for entry in document.families}
     methods = {str(result.alternative) for result in document.compared} - families
     if rows := _beside(document, methods):
-        yield _results("Beside other methods", rows, document.model, "coverset")
+        yield _results("Beside other methods", rows, document, "coverset")
     if rows := _beside(document, families):
-        yield _results(
-            "Beside other families", rows, document.model, document.families[0]["family"]
-        )
+        yield _results("Beside other families", rows, document, document.families[0]["family"])
     for title, entries, cells in (
         ("Fit of each family (a small p speaks against it)", document.families, _family),
         ("Evidence", document.evidence, _evidence),
@@ -95,7 +95,7 @@ def grids_of(document: Document) -> Iterator[Grid]:
     if document.audit:
         first = document.audit[0]
         title = f"Coverage in {first['reps']:,} runs: {_level(first['level'], first['side'])}"
-        yield _grid(title, [(None, _audited(entry)) for entry in document.audit])
+        yield _grid(title, [(None, _audited(entry, document)) for entry in document.audit])
 
 
 def _fit(check: Entry | None) -> Entry:
@@ -134,9 +134,9 @@ def _region(entry: Entry) -> Entry:
     }
 
 
-def _audited(entry: Entry) -> Entry:
+def _audited(entry: Entry, document: Document) -> Entry:
     return {
-        "quantity": label(entry["quantity"]),
+        "quantity": label(entry["quantity"], measurements=document.measurements),
         "units": str(entry["size"] or "as is"),
         "method": "coverset" if entry["method"] == "auto" else entry["method"],
         "guarantee": entry["guarantee"],

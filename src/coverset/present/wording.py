@@ -39,6 +39,12 @@ _PHRASES = {
     "intensity": "intensity at {}",
     "expected_count": "expected failures by {}",
 }
+#: For concentrations, strengths and the like.
+_MEASURED_NAMES = _NAMES | {"future()": "next value"}
+_MEASURED_PHRASES = _PHRASES | {"survival": "share above {}", "all_of": "all of {} new values"}
+#: Quantities in the unit of the values, and those whose argument is.
+_IN_UNITS = {"quantile", "future", "mean", "sd", "scale", "tolerance", "all_of", "next_failure"}
+_AT_UNITS = {"survival", "failures_by"}
 
 
 def plain(text: str) -> str:
@@ -65,34 +71,41 @@ def digits_of(result: Result) -> int:
     return min(max(int(log10(max(abs(low) / gap, 1)) + 3), 5), 15) if isfinite(low) else 5
 
 
-def label(quantity: str, model: str = "") -> str:
-    """A quantity's name as users say it: ``quantile(0.1)`` is ``B10``."""
+def label(quantity: str, model: str = "", measurements: bool = False) -> str:
+    """A quantity's name as users say it: ``quantile(0.1)`` of lives is ``B10``."""
+    names, phrases = (_MEASURED_NAMES, _MEASURED_PHRASES) if measurements else (_NAMES, _PHRASES)
+    things = "values" if measurements else "units"
     call = _CALL.fullmatch(quantity)
     if model.startswith("Power") and call and call[1] == "future":
         order = re.match(r"order=(\d+)", call[2])
         return f"{ordinal(int(order[1]))} next failure" if order else "next failure"
-    if quantity in _NAMES or not call:
-        return _NAMES.get(quantity, quantity)
+    if quantity in names or not call:
+        return names.get(quantity, quantity)
     verb, argument = call.groups()
     if rank := re.fullmatch(r"of=(\d+), order=(\d+)", argument):
-        return f"{ordinal(int(rank[2]))} of {rank[1]} new units"
+        return f"{ordinal(int(rank[2]))} of {rank[1]} new {things}"
     if not re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", argument):
         return quantity
     share = percent(float(argument))
     if verb == "quantile":
-        return f"B{share[:-1]}" if float(argument) < 0.5 else f"{share} quantile"
+        early_life = float(argument) < 0.5 and not measurements
+        return f"B{share[:-1]}" if early_life else f"{share} quantile"
     if verb == "tolerance":
-        return f"{share} of all units"
-    return _PHRASES[verb].format(argument) if verb in _PHRASES else quantity
+        return f"{share} of all {things}"
+    return phrases[verb].format(argument) if verb in phrases else quantity
 
 
 def group_name(group: Mapping[str, str] | None) -> str:
     return ", ".join(f"{key}={value}" for key, value in (group or {}).items())
 
 
-def sentence(result: Result, model: str = "") -> str:
+def sentence(result: Result, model: str = "", measurements: bool = False, unit: str = "") -> str:
     """A result as one sentence for a reader who is no statistician."""
-    name, verb = label(result.quantity, model), result.quantity.partition("(")[0]
+    name, verb = label(result.quantity, model, measurements), result.quantity.partition("(")[0]
+    name += f" {unit}" if unit and verb in _AT_UNITS and name != result.quantity else ""
+    # In a regression, a name such as "scale" may be a covariate's.
+    has_unit = verb in _IN_UNITS and ("regression" not in model or "(" in result.quantity)
+    unit = f" {unit}" if unit and has_unit else ""
     subject, lies = f"the {name}", "lies"
     if verb == "quantile" and name != "median":
         subject = (
@@ -108,11 +121,15 @@ def sentence(result: Result, model: str = "") -> str:
         subject = f"the number of {name}"
     elif name == "p":
         subject = "the proportion p"
+    elif name in ("mu", "sigma"):
+        subject = f"the parameter {name}"
+    if result.fixed:
+        return f"T{subject[1:]} was assumed to be {number(result.estimate)}{unit}, not estimated."
     basis = "probability" if result.guarantee == "posterior" else "confidence"
     start = f"With {percent(result.level)} {basis}"
     start += f", at {result.at}" if result.at else ""
     digits = digits_of(result)
-    ends = [(number(low, digits), number(high, digits)) for low, high in result.pieces]
+    ends = [[number(end, digits) + unit for end in piece] for piece in result.pieces]
     if not ends:
         return f"{start}, no value of {subject} agrees with the data."
     if len(ends) == 1 and (result.side == "lower" or result.high == inf):
@@ -122,19 +139,27 @@ def sentence(result: Result, model: str = "") -> str:
     else:
         where = " or ".join(f"between {low} and {high}" for low, high in ends)
     best = "" if result.estimate is None else f"; the estimate is {number(result.estimate, digits)}"
-    return f"{start}, {subject} {lies} {where}{best}."
+    return f"{start}, {subject} {lies} {where}{best and best + unit}."
 
 
 def meanings(document: Document) -> dict[str, str]:
     """What each guarantee in a document means."""
     known = _OF_SETS if document.model == HPD else _MEANINGS
-    shown = (result.guarantee for result in (*document.results, *document.compared))
+    shown = (one.guarantee for one in (*document.results, *document.compared) if not one.fixed)
     return {name: known[name] for name in shown if name in known}
 
 
 def methods(document: Document) -> list[str]:
     """How the results were computed, and what error simulation left."""
-    found = list(dict.fromkeys(result.method for result in document.results))[:8]
+    uses: dict[str, dict[str, None]] = {}
+    for result in document.results:
+        if not result.fixed:
+            name = label(result.quantity, document.model, document.measurements)
+            uses.setdefault(result.method, {})[name] = None
+    found = [
+        f"({_some(list(names), ', ')}) {method}" if len(uses) > 1 else method
+        for method, names in uses.items()
+    ][:8]
     if error := max((result.simulation_error for result in document.results), default=0):
         found.append(f"simulation leaves a standard error of up to {error:.2g} in a miss rate")
     return found
@@ -192,7 +217,9 @@ def footnotes(document: Document) -> list[str]:
             about.setdefault(note, []).append(result)
     lines = []
     for note, results in about.items():
-        names = dict.fromkeys(label(result.quantity, document.model) for result in results)
+        names = dict.fromkeys(
+            label(one.quantity, document.model, document.measurements) for one in results
+        )
         groups = dict.fromkeys(group_name(result.group) for result in results)
         scope = [_some(list(groups), "; ")] if len(groups) < len(document.groups) else []
         if len(names) < len({result.quantity for result in document.results}):

@@ -90,7 +90,7 @@ def plot(
             "plausibility": (sets.plausibility, ""),
             "density": (sets.posterior, ""),
             "probability": (life.probability, "value"),
-            "survival": (life.survival, "time"),
+            "survival": (life.survival, ""),
             "residuals": (life.residuals, ""),
             "regression": (partial(trends.regression, against=against, at=at), ""),
             "growth": (trends.growth, "time"),

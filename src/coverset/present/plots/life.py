@@ -15,6 +15,7 @@ from coverset.present.document import data_fit
 from coverset.present.plots import style
 from coverset.present.plots.positions import positions, steps
 from coverset.present.plots.style import BAND, FAINT, INK, MAIN
+from coverset.present.subject import are_measurements
 
 _TAIL = np.array([1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
 #: Marks on the probability axis, in the order in which they get room.
@@ -111,7 +112,8 @@ def probability(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes
     ax.fill_betweenx(height(p), low, high, color=MAIN, label=style.promise(found), **BAND)
     _probability_axis(ax, height, least, most)
     share = "share failed" if sample.suspended.any() else "share below"
-    return style.finish(ax, name, share, fit.title, "lower right")
+    corner = "upper left" if sample.below.any() else "lower right"
+    return style.finish(ax, name, share, fit.title, corner)
 
 
 def residuals(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
@@ -149,7 +151,7 @@ def survival(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     ax.step(corners, heights, where="post", color=INK, linewidth=1, label="data")
     _censoring_marks(ax, sample)
     if has_paper(fit):
-        t = np.linspace(start, stop, style.affordable(fit.quantile(0.1), 60, 13))
+        t = np.linspace(start, stop, style.affordable(fit.quantile(0.1), 60, 9))
         fine = np.linspace(start, stop, 100)
         ax.plot(fine, fit.survival(fine).estimate, color=MAIN, label="fit")
     else:
@@ -161,4 +163,6 @@ def survival(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
         t, found.low, found.high, step=step, color=MAIN, label=style.promise(found), **BAND
     )
     ax.set(xlim=(start, stop), ylim=(-0.05, 1.06))
-    return style.finish(ax, name, "share surviving", fit.title)
+    if are_measurements(fit, name):
+        return style.finish(ax, name or "value", "share above", fit.title)
+    return style.finish(ax, name or "time", "share surviving", fit.title)

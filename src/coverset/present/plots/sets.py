@@ -38,7 +38,7 @@ def _across(ax: Axes, x: Array, log: bool) -> None:
 def plausibility(quantity: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     """The plausibility curve, with the set where it exceeds one less the level."""
     found = quantity.interval(level, side)
-    x, log = _abscissae(quantity, found, 25 if found.simulation_error else 300)
+    x, log = _abscissae(quantity, found, 17 if found.simulation_error else 300)
     y = quantity.plausibility(x, side)
     _across(ax, x, log)
     ax.plot(x, y, ".-" if quantity.curve.integer else "-", color=MAIN)
