@@ -80,6 +80,18 @@ def test_wald_is_symmetric_on_the_scales_that_other_tools_use():
         np.testing.assert_allclose(tuple(quantity.interval()), expected, rtol=1e-5)
 
 
+def test_wald_is_open_when_every_failure_is_in_the_last_interval():
+    lower, upper = (
+        [[4, 4, 4, 5, 5], [1, 2, 3, 5, 5]],
+        [[5, 5, 5, np.inf, np.inf], [2, 3, 4, np.inf, np.inf]],
+    )
+    fit = cs.fit(
+        cs.between(lower, upper), "lognormal", count=[1, 1, 1, 1, 46], axis=1, method="wald"
+    )
+    found = fit["sigma"].interval()
+    assert (found.low[0], found.high[0], fit["sigma"].plausibility(1.0)[0]) == (0, np.inf, 1)
+
+
 def test_the_normal_ratio_has_a_closed_form():
     fit, n = cs.fit(HOURS, "normal", method="likelihood"), len(HOURS)
     reach = HOURS.std() * np.sqrt(np.expm1(Z**2 / n))

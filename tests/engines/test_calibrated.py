@@ -144,7 +144,9 @@ def test_the_seed_decides_the_numbers_and_history_does_not():
     assert first.interval() == again.interval()
     other = stopped(LIFE, 0.8, rng=7)["shape"].interval()
     assert other != first.interval()
-    np.testing.assert_allclose(tuple(other), tuple(first.interval()), rtol=0.04)
+    error = np.hypot(other.simulation_error, first.interval().simulation_error)
+    assert 0 < error < 0.01
+    np.testing.assert_allclose(first.plausibility(tuple(other)) / 2, 0.025, atol=4 * error)
 
 
 def test_the_correction_removes_the_bias_of_a_large_regression():

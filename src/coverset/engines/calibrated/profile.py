@@ -39,7 +39,7 @@ class Profile:
             slope = self.target.gradient(self._theta, self.model.steps(self._theta))
             error = np.sqrt(np.vecdot(slope, solved(free.information[self.owner], slope)))
         peaked = (error < _VAGUE * (1 + np.abs(self.point))) & (free.value[self.owner] < np.inf)
-        return np.where(peaked, error, np.inf)
+        return np.where(peaked & (error > 0), error, np.inf)
 
     @cached_property
     def estimate(self) -> Array:
