@@ -116,6 +116,15 @@ def test_a_count_gives_clopper_and_pearson(way, k):
     assert (found.low == 0, found.high == 1) == (k == 0, k == 10)
 
 
+@pytest.mark.parametrize(("k", "n"), [(29, 100), (1, 49), (3, 10), (49, 49)])
+def test_a_share_that_rounds_below_its_count_keeps_that_count(k, n):
+    def cdf(share, p):
+        return stats.binom.cdf(share * n, n, p)
+
+    found = cs.infer(k / n, support=(0, 1), discrete=1 / n, cdf=cdf).interval()
+    np.testing.assert_allclose(tuple(found), stats.binomtest(k, n).proportion_ci(), atol=1e-9)
+
+
 @pytest.mark.parametrize("way", ["cdf", "simulate"])
 def test_fieller_sets_are_unbounded_and_in_pieces(way):
     x, y, z = 10.0, 1.0, stats.norm.isf(0.025)
@@ -310,6 +319,7 @@ class TestSeveralParameters:
         ({"cdf": lambda t, m: 2 * shifted(t, m)}, "between 0 and 1"),
         ({"cdf": lambda t, m: [0.1, 0.2]}, "wrong shape"),
         ({"cdf": lambda t, m: stats.poisson.cdf(t, m), "support": POSITIVE}, "discrete=True"),
+        ({"cdf": lambda t, p: stats.binom.cdf(t, 1, p), "support": (0, 1)}, "discrete=True"),
         (
             {"association": lambda u, m: stats.poisson.ppf(u, m), "support": POSITIVE},
             "discrete=True",

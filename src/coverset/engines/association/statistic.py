@@ -58,6 +58,10 @@ class Statistic(ABC):
         """Refuse NaN at these far parameters, unless an overflow could explain it."""
         return
 
+    def refuse_atom(self, theta: Array) -> None:
+        """Refuse a continuous statistic whose t has a probability at any of these parameters."""
+        return
+
     def span(self, theta: Array) -> tuple[Array, Array]:
         """`span_at` the observed value."""
         return self.span_at(np.tile(self.t, (len(theta), 1)), theta)
@@ -107,13 +111,20 @@ class Distribution(Statistic):
                 self.dim = 1 if np.size(cdf(t, support.passed(support.start()))) == 1 else self.dim
             self._cdf = UserFunction(cdf, "cdf", self.dim, self._cdf.forms)
 
+    def _at_most(self, t: Array, theta: Array) -> Array:
+        found = self._cdf(t, theta)
+        if not (self.step % 1 or (self.step and (self.t % 1).any())):
+            return found
+        # A fraction can round to just below its jump: 0.29 * 100 is less than 29.
+        return np.fmax(found, self._cdf(t + 1e-13 * (np.abs(t) + self.step), theta))
+
     def span_at(self, t: Array, theta: Array) -> tuple[Array, Array]:
-        high = self._cdf(t, theta)
+        high = self._at_most(t, theta)
         bad = ((high < -1e-9) | (high > 1 + 1e-9)).any(axis=1, keepdims=True)
         high = np.where(bad, np.nan, np.clip(high, 0.0, 1.0))
         if not self.step:
             return high, high
-        low = self._cdf(t - self.step, theta)
+        low = self._at_most(t - self.step, theta)
         # SciPy's special functions of counts are NaN below 0.
         return np.clip(np.where(np.isnan(low) & (t < self.step), 0.0, low), 0.0, high), high
 
@@ -146,10 +157,15 @@ class Distribution(Statistic):
                 for sign, moves in ((1, up), (-1, down[~np.isnan(down[:, 0])])):
                     t = self.t + sign * moves * (np.arange(self.dim) == index)
                     self._require_rising(t, point, index, sign)
-            if strict and not self.step:
-                t = np.array([self.t, np.nextafter(self.t, -np.inf)])
-                if (np.diff(self._cdf(t, np.array([point, point])), axis=0) < -1e-3).any():
-                    raise DataError(f"cdf jumps at t, and so {_ATOM}")
+        if strict:
+            self.refuse_atom(theta)
+
+    def refuse_atom(self, theta: Array) -> None:
+        if self.step or self.dim != len(self.t):
+            return
+        t = np.tile(self.t, (len(theta), 1))
+        if (self._cdf(t, theta) - self._cdf(np.nextafter(t, -np.inf), theta) > 1e-3).any():
+            raise DataError(f"cdf jumps at t, and so {_ATOM}")
 
     def _require_rising(self, t: Array, theta: Array, index: int, sign: int) -> None:
         u = self._cdf(t, np.tile(theta, (len(t), 1)))[:, index]

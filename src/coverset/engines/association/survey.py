@@ -96,6 +96,9 @@ def surveyed(statistic: Statistic) -> tuple[Array, Array]:
         statistic.verify(
             nodes[typical[np.linspace(0, len(typical) - 1, 3).astype(int)], None], True
         )
+    if not near.any():
+        # At the greatest value of a discrete statistic the cdf is 1, whatever the parameter.
+        statistic.refuse_atom(nodes[known, None])
     nodes, z = nodes[known], z[known]
     if not statistic.draws:
         return nodes, z
