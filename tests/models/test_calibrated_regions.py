@@ -60,6 +60,7 @@ def limited_lognormal(rng, size, share):
 @pytest.mark.parametrize(
     ("design", "size", "share"),
     [
+        (stopped_weibull, 20, 0.007),
         (stopped_weibull, 20, 0.1),
         (stopped_weibull, 6, 0.7),
         (limited_lognormal, 12, 0.2),

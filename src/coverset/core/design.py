@@ -219,5 +219,7 @@ def _rule(sample: Sample, design: Design) -> str:
         if design.kind == "limit":
             return f"one detection limit, {one or 'for each sample'}"
         return f"stopped at {one or 'planned times'}"
+    if design.kind == "random" and not sample.suspended.any() and sample.below.any():
+        return "detection limits that vary"
     rules = {"complete": "complete data", "interval": "inspection data"}
     return rules.get(design.kind, "censored unit by unit")

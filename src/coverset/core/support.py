@@ -49,7 +49,9 @@ class Support(Link):
             return value
         with np.errstate(all="ignore"):
             above = np.log(np.maximum(value - self.low, 0.0)) if self._ends[0] else 0.0
-            return above - (np.log(np.maximum(self.high - value, 0.0)) if self._ends[1] else 0.0)
+            return np.asarray(above) - (
+                np.log(np.maximum(self.high - value, 0.0)) if self._ends[1] else 0.0
+            )
 
     def log_slope(self, x: Array) -> Array:
         if all(self._ends):

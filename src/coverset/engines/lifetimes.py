@@ -20,7 +20,7 @@ _DETAIL = 12
 #: A planned design is simulated in full up to this many rows a sample.
 _WIDEST = 700
 _BASES = {
-    "random": "the failed units' censoring times are unknown, and were estimated",
+    "random": "the censoring points of the observed values are unknown, and were estimated",
     "interval": "inspection data, simulated on their schedule at the estimated nuisance parameter",
 }
 

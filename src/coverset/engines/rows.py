@@ -6,6 +6,7 @@ import numpy as np
 
 from coverset.core.laws import Law
 from coverset.numerics.arrays import Array
+from coverset.numerics.condense import condensed
 
 #: An interval narrower than this, in residuals, loses digits as a difference of probabilities.
 NARROW = 1e-3
@@ -46,6 +47,16 @@ class Rows(NamedTuple):
         if self.observed is None:
             return np.zeros(len(self.blocks[0].y))
         return self.observed.weight.sum(axis=1)
+
+    def condensed(self, width: float) -> "Rows":
+        """Few rows with the same likelihood, for one cell of one sample. Intervals stay as given."""
+
+        def few(block: Block) -> Block:
+            y, weight = condensed(block.y[0], block.weight[0], width)
+            return Block(y[None], weight[None], block.x[: len(y)])
+
+        observed, suspended, below = (block and few(block) for block in self[:3])
+        return Rows(observed, suspended, below, self.bracketed)
 
     def take(self, index: Array | slice) -> "Rows":
         """Some of the B samples."""

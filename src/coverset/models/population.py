@@ -41,7 +41,7 @@ def extrapolation(sample: Sample, t: Array) -> tuple[str, ...]:
     if t.max() <= last:
         return ()
     return (
-        f"This is an extrapolation: no unit was observed past {last:.6g}, so survival at "
+        f"This is an extrapolation: the data end at {last:.6g}, so the share beyond "
         f"{t.max():.6g} rests on the model alone.",
     )
 

@@ -90,7 +90,7 @@ class Nested:
         edges, usual = [], np.full(len(fixed), -np.inf)
         steps = np.linspace(-7, 7, 15) if self.size == 1 else EDGES
         for center, frame, height in self.peaks:
-            root = np.linalg.qr(frame.T, mode="r").T
+            root = np.linalg.qr(frame.T).R.T
             scores = np.linalg.solve(root[:axis, :axis], (fixed - center[:axis]).T).T
             # A tight tie is followed far out. A loose one says little of what happens there.
             trust = 30 * (root[axis] @ root[axis]) / root[axis, axis] ** 2

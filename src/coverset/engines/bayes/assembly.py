@@ -15,10 +15,9 @@ from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.conditional.normal import NormalEngine
 from coverset.engines.likelihood import maximum
 from coverset.engines.problem import Problem
-from coverset.engines.rows import Block, Rows
+from coverset.engines.rows import Rows
 from coverset.numerics.adaptive import DivergentError
 from coverset.numerics.arrays import Array
-from coverset.numerics.condense import condensed
 from coverset.numerics.cubature import MOST_PRODUCT
 
 #: The rows of one cell above which condensing pays.
@@ -101,7 +100,8 @@ def _start(problem: Problem) -> tuple[Array, float]:
 
 
 def _gamma_start(problem: Problem) -> tuple[Array, float]:
-    y, weight = (np.concatenate([block[i][0] for block in problem.rows.blocks]) for i in (0, 1))
+    y = np.concatenate([block.y[0] for block in problem.rows.blocks])
+    weight = np.concatenate([block.weight[0] for block in problem.rows.blocks])
     mean = np.average(y, weights=weight)
     u = float(
         np.log(
@@ -125,8 +125,4 @@ def _condensed(problem: Problem, scale: Prior | None) -> Rows:
         u = min(u, scale.support.high, np.fmin(scale.typical(np.array([0.999]))[0], u))
     width = np.exp(u) * float(law.isf(0.25) - law.ppf(0.25)) / 16
 
-    def few(block: Block) -> Block:
-        y, weight = condensed(block.y[0], block.weight[0], width)
-        return Block(y[None], weight[None], block.x[: len(y)])
-
-    return Rows(*(block and few(block) for block in rows[:3]), rows.bracketed)
+    return rows.condensed(width)

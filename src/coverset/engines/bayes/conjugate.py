@@ -72,7 +72,7 @@ def _normal(problem: Problem, rows: Rows, priors: list[Prior], basis: Array) -> 
             _, mean, sd = prior.law.settings
             gain = (prior.transform.stretch / sd) ** 2
             precision = precision + gain * np.outer(row, row)
-            pull = pull + gain * row * prior.transform.inverse(mean)
+            pull = pull + gain * row * prior.transform.inverse(np.array(mean))
     turn = np.linalg.inv(np.linalg.cholesky(precision)).T
     engine = NormalEngine((pull @ turn)[None], np.ones(1), 1.0, True, partial(copy, problem))
     return Borrowed(engine, CONJUGATE, turn)

@@ -1,6 +1,7 @@
 """A posterior of one or two working parameters, by adaptive quadrature."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -73,11 +74,11 @@ class Quadrature(JointLaw):
             ends.append(own.forward(self.nested.peaks[0].center)[pivot])
         grid = self._table(1 - pivot).points()[::4] if ends else np.empty(0)
 
+        def past(end: float, values: Array, z: Array) -> Array:
+            return solved(values, z)[0][:, pivot] - end
+
         def breaks(values: Array) -> Array:
-            found = [
-                _crossings(lambda v, z, e=end: solved(v, z)[0][:, pivot] - e, values, grid)
-                for end in ends
-            ]  # type: ignore[misc]
+            found = [_crossings(partial(past, end), values, grid) for end in ends]
             return np.concatenate(found, axis=1)
 
         peaks = [self._moved(peak, target.value, 1 - pivot) for peak in self.nested.peaks]

@@ -39,7 +39,7 @@ class Sampled(JointLaw):
         peaks = self._find_peaks(False)
         self._funnel = funnel
         laws = [
-            (peak.center, np.linalg.qr(peak.frame.T, mode="r").T)
+            (peak.center, np.linalg.qr(peak.frame.T).R.T)
             for peak in peaks[:3]
             if peak.log_mass > peaks[0].log_mass - 15
         ]

@@ -135,7 +135,8 @@ def _unknown(name: Any, prior: Any, given: Any, whole: bool) -> Unknown:
     listed = law.listed if listed is None else listed
     listed = None if listed is None else listed[(listed >= low) & (listed <= high)].astype(float)
     whole = (whole or law.discrete) if listed is None else not (listed % 1).any()
-    if low > high or (low == high and not whole and listed is None) or np.size(listed) == 0:
+    empty = low == high and not whole if listed is None else not listed.size
+    if low > high or empty:
         raise DataError(f"{EXCLUDED}: {law} puts no mass on the support of {name!r}. Widen it.")
     return Unknown(name, _rounded(Support(low, high), whole), whole, listed, law)
 

@@ -13,6 +13,8 @@ from coverset.numerics.arrays import Array, blocks
 
 #: Simulations lie this many standard errors of the number of failures apart.
 _STEP = 0.5
+#: Up to about one expected failure the tail has a narrow hump, so they lie closer there.
+_FINE_STEP, _FINE_UNTIL = 0.125, 2.0
 #: Past the simulated ratio of this rank, the tail is taken to fall by e for each `_DECAY`.
 _LAST, _DECAY = 10, 3.0
 #: A ratio this far above its mean needs no simulation.
@@ -55,10 +57,12 @@ class JointPlausibility:
 
     def _simulated(self, theta: Array, ratio: Array) -> Array:
         exposure, empty = self.model.exposure(theta)
-        below = np.floor(exposure / _STEP).astype(int)
+        fine = np.minimum(exposure, _FINE_UNTIL)
+        position = fine / _FINE_STEP + (exposure - fine) / _STEP
+        below = np.floor(position).astype(int)
         chance = np.zeros(len(theta))
         for node in np.union1d(below, below + 1):
-            weight = 1 - np.abs(exposure / _STEP - node)
+            weight = 1 - np.abs(position - node)
             at = weight > 0
             if at.any():
                 chance[at] += weight[at] * self._tail(int(node), ratio[at])
@@ -70,7 +74,9 @@ class JointPlausibility:
     def _tail(self, node: int, ratio: Array) -> Array:
         """The chance of a ratio this large from a sample in which something is recorded."""
         if node not in self._tables:
-            self._tables[node] = self._table(self.model.exposed(node * _STEP))
+            fine = min(node, _FINE_UNTIL / _FINE_STEP)
+            exposure = fine * _FINE_STEP + (node - fine) * _STEP
+            self._tables[node] = self._table(self.model.exposed(exposure))
         table = self._tables[node]
         last = table[-_LAST] if len(table) >= _LAST else 0.0
         beyond = len(table) - np.searchsorted(table, ratio - 1e-2)

@@ -14,9 +14,8 @@ from coverset.engines.conditional.law import ConditionalLaw, GridLaw
 from coverset.engines.conditional.scale import LogScale
 from coverset.engines.engine import Engine, Survivors, by_sample
 from coverset.engines.problem import Problem
-from coverset.engines.rows import Block, Rows
+from coverset.engines.rows import Rows
 from coverset.numerics.arrays import Array
-from coverset.numerics.condense import condensed
 
 
 class ConditionalEngine(Engine):
@@ -118,7 +117,7 @@ class OneCellEngine(ConditionalEngine):
             6 + 90 / len(some) ** 0.5
         )
         while True:
-            self.rows = Rows(*(block and _condensed(block, width) for block in problem.rows))
+            self.rows = problem.rows.condensed(width)
             self.law = self.law_of(self.rows)
             largest_s = 1.0 if self.law.span is None else np.exp(self.law.span[1].item())
             if width * largest_s <= quartiles / 5:
@@ -141,8 +140,3 @@ class OneCellEngine(ConditionalEngine):
 
         found = maximum_of(self.base, self.rows, self.problem.known_scale)
         return found.a, found.s
-
-
-def _condensed(block: Block, width: float) -> Block:
-    y, weight = condensed(block.y[0], block.weight[0], width)
-    return Block(y[None], weight[None], block.x[: len(y)])

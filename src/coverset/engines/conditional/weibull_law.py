@@ -63,7 +63,10 @@ class Marginal(NamedTuple):
     def take(self, index: Array | slice) -> "Marginal":
         if self.y.ndim == 2:
             return self
-        return self._make(v if isinstance(v, float) else v[index] for v in self)
+        failures = self.failures if isinstance(self.failures, float) else self.failures[index]
+        return Marginal(
+            self.y[index], self.weight[index], self.top[index], self.slack[index], failures
+        )
 
     def at(self, log_s: Array) -> tuple[Array, Array, Array]:
         """s, log W(s), and the log-density of log s up to a constant."""

@@ -17,7 +17,7 @@ _SAFE = 0.999
 
 _TOO_FEW = (
     "The fit cannot be tested{where}: that needs more distinct failure times than fitted "
-    "parameters. The p-value of 1 is no evidence for the model."
+    "parameters. That is no evidence for the model."
 )
 
 
