@@ -49,7 +49,7 @@ class Rows(NamedTuple):
         return self.observed.weight.sum(axis=1)
 
     def condensed(self, width: float) -> "Rows":
-        """Few rows with the same likelihood, for one cell of one sample. Intervals stay as given."""
+        """Few rows with the same likelihood, for one cell of one sample. Intervals stay."""
 
         def few(block: Block) -> Block:
             y, weight = condensed(block.y[0], block.weight[0], width)
