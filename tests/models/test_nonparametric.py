@@ -178,3 +178,10 @@ def test_what_needs_a_family_is_refused():
     for ask in (ranks(5).mean, ranks(5).check, lambda: fit([1, 2], fixed={"shape": 1})):
         with pytest.raises(cs.DataError, match="nonparametric"):
             ask()
+
+
+def test_ends_on_one_tied_value_warn_of_rounding():
+    tied, spread = (cs.fit(x, "nonparametric") for x in ([50] * 8, range(8)))
+    for ask in (lambda fit: fit.quantile(0.5).interval(0.9), lambda fit: fit.tolerance(0.5, 0.9)):
+        assert "rounding" in ask(tied).notes[0]
+        assert not ask(spread).notes

@@ -18,6 +18,10 @@ from coverset.numerics.arrays import Array, Numbers
 
 _BETA_PRODUCT = "beta product of the risk sets, which has no proof under unit-by-unit censoring"
 _ENDS = ("lower", "upper")
+_TIED = (
+    "Both ends fall on one tied value. That is usually rounding, and then the bounds hold for the "
+    "rounded values alone: give more digits, or each value's rounding interval with between()."
+)
 
 
 class OrderStatistics:
@@ -98,7 +102,13 @@ class OrderStatistics:
         pieces = np.column_stack(ends)
         is_open = np.isinf(pieces).any(axis=1)
         notes = (self.open_note("interval is", is_open, needed),) if is_open.any() else ()
-        return Solution(pieces[:, None], notes, 0.0, self.method, self.guarantee)
+        return Solution(
+            pieces[:, None], notes + _tie_notes(pieces), 0.0, self.method, self.guarantee
+        )
+
+
+def _tie_notes(pieces: Array) -> tuple[str, ...]:
+    return (_TIED,) if (pieces[..., 0] == pieces[..., 1]).any() else ()
 
 
 def _withdrawn_early(sample: Sample) -> bool:
@@ -153,9 +163,8 @@ class Positions(Curve):
                 notes.append(
                     self._data.open_note(f"{_ENDS[end]} end is", is_open.any(axis=1), needed)
                 )
-        return Solution(
-            self.pieces(np.column_stack([v.ravel() for v in found]), side), tuple(notes)
-        )
+        pieces = self.pieces(np.column_stack([v.ravel() for v in found]), side)
+        return Solution(pieces, (*notes, *_tie_notes(pieces)))
 
 
 class Survival(Curve):
