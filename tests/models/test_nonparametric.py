@@ -180,8 +180,13 @@ def test_what_needs_a_family_is_refused():
             ask()
 
 
+def test_equal_values_are_refused():
+    with pytest.raises(cs.DataError, match="rounding"):
+        cs.fit([50, 50, 50, 50], "nonparametric")
+
+
 def test_ends_on_one_tied_value_warn_of_rounding():
-    tied, spread = (cs.fit(x, "nonparametric") for x in ([50] * 8, range(8)))
+    tied, spread = (cs.fit(x, "nonparametric") for x in ([49, *[50] * 20, 51], range(22)))
     for ask in (lambda fit: fit.quantile(0.5).interval(0.9), lambda fit: fit.tolerance(0.5, 0.9)):
         assert "rounding" in ask(tied).notes[0]
         assert not ask(spread).notes

@@ -77,7 +77,7 @@ def _inferred(sample: Sample, censoring: str) -> Design:
     if sample.complete and censoring in ("auto", "type2"):
         return Design("complete", declared)
     failed, stopped = sample.observed, sample.suspended & (sample.lower > -np.inf)
-    other = ~(failed | sample.suspended)
+    other = failed == sample.suspended
     if sample.repeats is not None:
         failed, stopped, other = (rows & (sample.repeats > 0) for rows in (failed, stopped, other))
     if some(other):

@@ -1,5 +1,6 @@
 """A location-scale family: a standard law, a transform and the names of two parameters."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -52,7 +53,9 @@ class Family:
     def scale_transform(self, spread: Numbers) -> Transform:
         """From the log of a standardised σ to the parameter."""
         sign = -1.0 if self.natural else 1.0
-        return Transform(EXP, sign * np.log(spread), sign)
+        return Transform(
+            EXP, sign * (math.log(spread) if isinstance(spread, float) else np.log(spread)), sign
+        )
 
     def working(self, values: Array) -> Array:
         """The values on the scale of μ + σZ. In a log family, 0 and below go to ``-inf``."""

@@ -123,7 +123,7 @@ class Quantity(Printable):
 
     def _working_side(self, side: Side) -> Side:
         checks.choice(side, SIDES, "side")
-        return side if self.transform.increasing else _MIRRORED[side]
+        return side if side == "both" or self.transform.increasing else _MIRRORED[side]
 
     def _working(self, values: Array) -> Array:
         return np.clip(self.transform.inverse(values), *self.curve.range)
@@ -155,6 +155,13 @@ def user_pieces(
     working: Array, transform: Transform, shape: tuple[int, ...]
 ) -> tuple[tuple[Numbers, Numbers], ...]:
     """Pieces of shape (N, pieces, 2) on the working scale, in the form of an `Interval`."""
+    link, shift, stretch = transform
+    if not shape and isinstance(shift, float) and isinstance(stretch, float):
+        # Plain floats are several times faster than arrays of two.
+        one = [link.forward_one(shift + stretch * x) for x in working.ravel().tolist() if x == x]
+        if (stretch > 0) != link.increasing:
+            one.reverse()
+        return tuple(zip(one[::2], one[1::2], strict=True))
     ends = transform.forward(working.reshape(len(working), -1))
     if not transform.increasing:
         ends = ends[:, ::-1]

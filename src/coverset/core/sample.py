@@ -8,7 +8,7 @@ import numpy as np
 
 from coverset.core import checks
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array, every
+from coverset.numerics.arrays import Array, every, ones
 
 _STATUS = "use 1 or True for a failure, and 0 or False for a suspension."
 
@@ -68,7 +68,7 @@ class Sample:
     @cached_property
     def count(self) -> Array:
         """The units in each row."""
-        return np.ones(self.lower.shape) if self.repeats is None else self.repeats
+        return ones(self.lower.shape) if self.repeats is None else self.repeats
 
     @cached_property
     def observed(self) -> Array:

@@ -1,10 +1,14 @@
 """Monotone maps from an engine's working scale to the scale that users read."""
 
+import math
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from coverset.numerics.arrays import Array, Numbers
+
+_LOG_LARGEST = math.log(sys.float_info.max)
 
 
 class Link:
@@ -14,6 +18,10 @@ class Link:
 
     def forward(self, x: Array) -> Array:
         return x
+
+    def forward_one(self, x: float) -> float:
+        """`forward` of one number."""
+        return self.forward(np.array([x])).item()
 
     def inverse(self, value: Array) -> Array:
         return value
@@ -29,6 +37,9 @@ class Exp(Link):
     @np.errstate(over="ignore", under="ignore")
     def forward(self, x: Array) -> Array:
         return np.exp(x)
+
+    def forward_one(self, x: float) -> float:
+        return math.inf if x > _LOG_LARGEST else math.exp(x)
 
     @np.errstate(divide="ignore")
     def inverse(self, value: Array) -> Array:

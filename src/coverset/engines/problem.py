@@ -46,6 +46,16 @@ class Problem:
         """Whether all units have the same law."""
         return self.offset.shape[1] == 1 and every(self.x == 1)
 
+    @cached_property
+    def failures(self) -> Array:
+        """The number of observed values in each sample."""
+        sample = self.sample
+        if sample.batched or sample.repeats is not None:
+            return np.atleast_1d(sample.units(sample.observed))
+        return np.array(
+            [sample.lower.size if sample.complete else np.count_nonzero(sample.observed)]
+        )
+
     def standardised(self, values: Array) -> Array:
         """Values that go with the rows, on the scale of y: shape (B, rows)."""
         return (self.family.working(values) - self.offset) / self.spread
@@ -76,16 +86,15 @@ class Problem:
         count = sample.count.reshape(lower.shape)
         if sample.complete and sample.repeats is None:
             return Rows(Block(lower, count, self.x))
-        present = count > 0
-        observed = self._block(sample.observed & present, count, lower)
-        suspended = self._block(sample.suspended & present & (lower > -np.inf), count, lower)
+        observed = self._block(sample.observed, count, lower)
+        suspended = self._block(sample.suspended & (lower > -np.inf), count, lower)
         if suspended is not None and self.one_cell:
             suspended = _merged(suspended)
         if self.design.pivotal and observed is not None:
             return Rows(observed, suspended)
         upper = self.standardised(sample.upper)
-        below = self._block(sample.below & present, count, upper)
-        bracketed = self._block(sample.bracketed & present, count, lower, upper)
+        below = self._block(sample.below, count, upper)
+        bracketed = self._block(sample.bracketed, count, lower, upper)
         rows = Rows(observed, suspended, below, bracketed)
         if rows.blocks:
             return rows
@@ -95,6 +104,9 @@ class Problem:
     def _block(
         self, chosen: Array, count: Array, y: Array, upper: Array | None = None
     ) -> Block | None:
+        chosen = (
+            chosen.reshape(count.shape) if self.sample.repeats is None else chosen & (count > 0)
+        )
         if not some(chosen):
             return None
         if len(chosen) == 1 or every(chosen == chosen[0]):
@@ -113,8 +125,10 @@ class Problem:
 
 def _merged(block: Block) -> Block:
     """The same block with equal values as one weighted row."""
-    if every((block.y == block.y[:, :1]) | (block.weight == 0)):
-        return Block(block.y[:, :1], block.weight.sum(axis=1, keepdims=True), block.x[:1])
+    first = block.y[:, :1]
+    same = block.y == first
+    if every(same) or every(same | (block.weight == 0)):
+        return Block(first, np.add.reduce(block.weight, 1, keepdims=True), block.x[:1])
     if len(block.y) > 1:
         return block
     values, group = np.unique(block.y[0], return_inverse=True)

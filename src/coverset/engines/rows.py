@@ -46,7 +46,7 @@ class Rows(NamedTuple):
         """The number of observed values in each sample."""
         if self.observed is None:
             return np.zeros(len(self.blocks[0].y))
-        return self.observed.weight.sum(axis=1)
+        return np.add.reduce(self.observed.weight, 1)
 
     def condensed(self, width: float) -> "Rows":
         """Few rows with the same likelihood, for one cell of one sample. Intervals stay."""

@@ -18,6 +18,7 @@ from coverset.engines.ranks.counting import NewUnit, Share, Target, meant
 from coverset.engines.ranks.curves import OrderStatistics, Positions, Survival
 from coverset.errors import DataError
 from coverset.models.population import Predictions, future_label, label
+from coverset.models.standardise import refuse_ties
 
 
 def nonparametric_fit(
@@ -26,6 +27,7 @@ def nonparametric_fit(
     """The fit for ``dist="nonparametric"``, which has no options and simulates nothing."""
     if fixed:
         raise DataError("A nonparametric fit has no parameters to fix: leave fixed= out.")
+    refuse_ties(sample)
     return NonparametricFit(sample, design).using(method)
 
 

@@ -137,7 +137,7 @@ class Population(Predictions, Printable):
     def quantile(self, p: Any) -> Quantity:
         """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life."""
         p = checks.probabilities(p, "p")
-        return self._linear(label("quantile", p), np.asarray(self.family.law.ppf(p)))
+        return self._linear(label("quantile", p), np.asarray(self.family.law.ppf(p[()])))
 
     def survival(self, t: Any) -> Quantity:
         """The probability of exceeding `t`: the reliability at time `t`."""

@@ -7,7 +7,7 @@ from coverset.core.family import Family, Known
 from coverset.core.sample import Sample
 from coverset.engines.problem import Problem
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array, every, some
+from coverset.numerics.arrays import Array, every, ones, some
 
 
 def one_sample_problem(
@@ -23,15 +23,17 @@ def one_sample_problem(
         offset = some_values[:, some_values.shape[1] // 2, None]
     else:
         offset = np.full((len(y), 1), known.location)
+    column = ones((y.shape[1], 1))
     if known.scale is None:
-        spread = np.add.reduce(np.abs(y - offset), 1, keepdims=True) / y.shape[1]
+        spread = np.abs(y - offset).dot(column) / y.shape[1]
         if not (every(spread > 0) and design.pivotal):
-            _refuse_ties(family, sample, known)
+            refuse_ties(
+                sample, None if known.location is None else family.link.forward_one(known.location)
+            )
             spread = np.where(spread > 0, spread, 1.0)
     else:
         spread = np.full_like(offset, known.scale)
-    x = np.empty((y.shape[1], int(known.location is None)))
-    x.fill(1.0)
+    x = column if known.location is None else column[:, :0]
     return Problem(family, sample, design, x, offset, spread, known.scale is not None, seed)
 
 
@@ -43,18 +45,18 @@ def _without_gaps(family: Family, sample: Sample, lower: Array) -> Array:
     return np.where(usable, y, np.where(usable.any(axis=1, keepdims=True), first, 0.0))
 
 
-def _refuse_ties(family: Family, sample: Sample, known: Known) -> None:
-    """Refuse equal values with nothing beyond them, for which the likelihood has no maximum."""
+def refuse_ties(sample: Sample, location: float | None = None) -> None:
+    """Refuse equal values with nothing beyond them, unless they differ from a known `location`."""
     present = sample.count > 0
     largest = sample.lower.max(axis=-1, where=present, initial=-np.inf)
     flat = largest == sample.upper.min(axis=-1, where=present, initial=np.inf)
-    flat &= sample.units(sample.observed) >= 1 + (known.location is None)
-    if known.location is not None:
-        flat &= family.working(largest) == known.location
+    flat &= sample.units(sample.observed) >= 1 + (location is None)
+    if location is not None:
+        flat &= np.isclose(largest, location, rtol=1e-14, atol=0)
     if some(flat):
         where = f"In sample {int(flat.argmax())}, every" if sample.batched else "Every"
         raise DataError(
             f"{where} observed value is the same, so the data show no spread. That is usually "
             "rounding: give more digits, give each value's rounding interval with between(), or "
-            "declare the shape or the spread known with fixed=."
+            "fit a family whose shape or spread is known, with fixed=."
         )

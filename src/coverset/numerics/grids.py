@@ -47,9 +47,9 @@ def locate(log_f: Callable[[Array], Array], low: Array, high: Array) -> tuple[Ar
     )
 
 
-def log_gamma_span(shape: Numbers) -> tuple[Numbers, Numbers]:
+def log_gamma_span(shape: Numbers, depth: Numbers = DEPTH) -> tuple[Numbers, Numbers]:
     """The span of `locate` for the log of a gamma variable over its `shape`."""
-    level = -1 - DEPTH / shape
+    level = -1 - depth / shape
     x = -np.exp(level)
     return level - special.lambertw(x).real, level - special.lambertw(x, -1).real
 
@@ -92,4 +92,5 @@ def roughness(terms: Array) -> Numbers:
         return np.zeros(terms.shape[:-1])
     if terms.ndim == 1:
         return math.hypot(*terms.dot(_wave(len(terms))).tolist())
-    return abs((terms @ _wave(terms.shape[-1])).view(complex)[..., 0])
+    wave = _wave(terms.shape[-1])
+    return abs((terms.dot(wave) if terms.ndim == 2 else terms @ wave).view(complex)[..., 0])

@@ -37,19 +37,17 @@ def log_gamma_sf(shape: Numbers, t: Array) -> tuple[Array, Array]:
     return special.gammaincc(shape, x), density
 
 
-def log_gamma_series(shape: float, t: Array) -> Array:
-    """The Taylor coefficients of ``P(log G > t - h)`` in h, along a new first axis."""
-    flat, matrix = t.reshape(-1), _series_rule(shape)
+def log_gamma_series(shape: float, t: Array, weight: Numbers = 1.0) -> Array:
+    """The Taylor coefficients of ``weight * P(log G > t - h)`` in h, along a new first axis."""
+    matrix = _series_rule(shape)
     if shape <= _SMALL and shape.is_integer():
-        x = np.exp(np.minimum(flat, 6.5))
-        series = matrix.dot(powers(x, matrix.shape[1]))
-        series *= np.exp(-x)
+        x = np.exp(np.minimum(t, 6.5))
+        basis = powers(x, matrix.shape[1], weight / np.exp(x))
     else:
-        sf, density = log_gamma_sf(shape, flat)
-        series = matrix[:, 1:].dot(powers(np.exp(np.minimum(flat, 40.0)) - shape, TERMS - 1))
-        series *= density
-        series[0] = sf
-    return series.reshape(TERMS, *t.shape)
+        sf, density = log_gamma_sf(shape, t)
+        distance = np.exp(np.minimum(t, 40.0)) - shape
+        basis = np.concatenate([(weight * sf)[None], powers(distance, TERMS - 1, weight * density)])
+    return matrix.dot(basis.reshape(len(basis), -1)).reshape(TERMS, *t.shape)
 
 
 @lru_cache(maxsize=256)

@@ -17,27 +17,29 @@ def taylor_root(coefficients: Sequence[Numbers], target: Numbers) -> tuple[Numbe
     c0, c1, c2, c3, c4, c5, c6, c7, c8 = coefficients
     c0 = c0 - target
     x = c0 / (c0 * c2 / c1 - c1)
-    for _ in range(2):
-        value = c0 + x * (
-            c1 + x * (c2 + x * (c3 + x * (c4 + x * (c5 + x * (c6 + x * (c7 + x * c8))))))
-        )
-        slope = c1 + x * (2 * c2 + x * (3 * c3 + x * (4 * c4 + x * (5 * c5 + x * 6 * c6))))
-        move = value / slope
-        x = x - move
-    # What the last step leaves, and what the series leaves out.
-    left = abs(move) * (abs(move * c2) + 3 * abs(move * x * c3) + 7 * abs(c7 * x**6))
-    return x, (left + (abs(c8 * x) + 0.1 * abs(c7)) * abs(x) ** 7) / abs(slope)
+    high = c5 + x * (c6 + x * (c7 + x * c8))
+    value = c0 + x * (c1 + x * (c2 + x * (c3 + x * (c4 + x * high))))
+    high = 5 * c5 + x * (6 * c6 + x * (7 * c7 + x * 8 * c8))
+    slope = c1 + x * (2 * c2 + x * (3 * c3 + x * (4 * c4 + x * high)))
+    bend = (c2 + x * (3 * c3 + x * (6 * c4 + x * (10 * c5 + x * 15 * c6)))) / slope
+    # Two of Halley's steps: the first above, and this one.
+    move = value / (slope - value * bend)
+    x, size = x - move, abs(move)
+    left = size * size * (size * (bend * bend + abs(c3 / slope)) + 21 * abs(c7 * x**5 / slope))
+    return x, 2 * left + (abs(c8 * x) + 0.1 * abs(c7)) * abs(x**7 / slope)
 
 
-def powers(x: Array, count: int) -> Array:
-    """``x**i`` for i below `count`, along a new first axis. Each pass doubles the rows done."""
+def powers(x: Array, count: int, factor: Numbers = 1.0) -> Array:
+    """``factor * x**i`` for i below `count`, on a new first axis. Each pass doubles the rows."""
     result = np.empty((count, *x.shape))
-    result[0], result[1], done = 1.0, x, 1
-    while done < count - 1:
-        more = min(done, count - 1 - done)
-        np.multiply(result[1 : more + 1], result[done], out=result[done + 1 : done + more + 1])
+    result[0], done = factor, 1
+    while True:
+        more = min(done, count - done)
+        np.multiply(result[:more], x, result[done : done + more])
         done += more
-    return result
+        if done == count:
+            return result
+        x = x * x
 
 
 @cache

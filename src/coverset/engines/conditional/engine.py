@@ -105,7 +105,6 @@ class OneCellEngine(ConditionalEngine):
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.base, self.size = problem, problem.family.law, problem.size
-        self.rows = problem.rows
         assert self.rows.observed is not None
         if self.size > 1 or self.rows.observed.y.shape[1] <= self.many:
             self.law = self.law_of(self.rows)
@@ -123,6 +122,11 @@ class OneCellEngine(ConditionalEngine):
             if width * largest_s <= quartiles / 5:
                 return
             width = quartiles / largest_s / 6
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The problem's rows, unless they were condensed."""
+        return self.problem.rows
 
     @abstractmethod
     def law_of(self, rows: Rows) -> GridLaw:

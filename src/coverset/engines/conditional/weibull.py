@@ -1,19 +1,20 @@
 """The exact engine of the Weibull and the exponential."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from coverset.core.checks import Side
 from coverset.core.curve import Curve, Solution
-from coverset.engines.conditional.averaged import probits, require_reachable
+from coverset.engines.conditional.averaged import probits
 from coverset.engines.conditional.curves import Linear
 from coverset.engines.conditional.engine import OneCellEngine
 from coverset.engines.conditional.scale import LogScale
-from coverset.engines.conditional.weibull_direct import Bound, FirstRule
+from coverset.engines.conditional.weibull_direct import LEAST_TAIL, Bound, FirstRule
 from coverset.engines.conditional.weibull_law import WeibullLaw
 from coverset.engines.engine import by_sample
+from coverset.engines.problem import Problem
 from coverset.engines.rows import Rows
 from coverset.numerics.arrays import Array, Numbers, blocks
 from coverset.numerics.parallel import mapped
@@ -24,6 +25,24 @@ class WeibullEngine(OneCellEngine):
 
     many = 500
     law: WeibullLaw
+    _rule: FirstRule | None = None
+
+    def __init__(self, problem: Problem) -> None:
+        sample = problem.sample
+        if (
+            sample.lower.size > 64
+            or sample.batched
+            or sample.repeats is not None
+            or sample.lower.item(sample.lower.argmin()) < 0
+        ):
+            super().__init__(problem)
+            return
+        # W sums over all units alike, so a small sample need not be sorted into kinds of row.
+        self.problem, self.base, self.size = problem, problem.family.law, 1
+        y = (np.log(sample.lower) - problem.offset.item())[None] / problem.spread.item()
+        weight = problem.x.T
+        total = y.dot(weight[0] if sample.complete else sample.observed)
+        self.law = WeibullLaw(problem.failures, total, y, weight, problem.known_scale)
 
     def law_of(self, rows: Rows) -> WeibullLaw:
         assert rows.observed is not None
@@ -32,21 +51,20 @@ class WeibullEngine(OneCellEngine):
         if rows.suspended is not None:
             y = np.concatenate([y, rows.suspended.y], axis=1)
             weight = np.concatenate([weight, rows.suspended.weight], axis=1)
-        return WeibullLaw(np.rint(rows.failures), total, y, weight, self.problem.known_scale)
+        return WeibullLaw(self.problem.failures, total, y, weight, self.problem.known_scale)
 
     @property
     def _direct(self) -> bool:
-        return self.law.span is not None and isinstance(self.law.marginal.failures, float)
+        failures = self.law.marginal.failures
+        if self.law.known_scale or not isinstance(failures, float):
+            return False
+        return failures <= 12 or self.law.units is None
 
     def scale(self) -> Curve:
         return _DirectScale(self) if self._direct else super().scale()
 
     def linear(self, c: Array, w: Array) -> Curve:
         return _DirectLinear(self, c, w) if self._direct else super().linear(c, w)
-
-    @cached_property
-    def _rule(self) -> FirstRule:
-        return FirstRule(self.law, None)
 
     @np.errstate(all="ignore")
     def attempt(
@@ -55,6 +73,7 @@ class WeibullEngine(OneCellEngine):
         """The `bounds` of `size` elements, and the indices of those that failed their test."""
         if size == 1:
             try:
+                self._rule = self._rule or FirstRule(self.law, None)
                 found = bounds(self._rule, (0, 0))
             except (ZeroDivisionError, OverflowError):  # Floats raise where arrays give NaN.
                 return np.empty((1, ends)), [0]
@@ -77,7 +96,8 @@ class _DirectScale(LogScale):
         self._engine = engine
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        require_reachable(tail)
+        if not LEAST_TAIL < tail < 1 - LEAST_TAIL:
+            return super().bounds(tail, ends)
         values, left = self._engine.attempt(
             self._law.size, len(ends), lambda rule, _: rule.log_scale(tail, ends)
         )
@@ -94,7 +114,8 @@ class _DirectLinear(Linear):
         self._engine = engine
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        require_reachable(tail)
+        if not LEAST_TAIL < tail < 1 - LEAST_TAIL:
+            return super().bounds(tail, ends)
         values, left = self._engine.attempt(
             self.size, len(ends), lambda rule, index: rule.linear(self._w[index], tail, ends)
         )

@@ -5,6 +5,7 @@ With ``W(s) = Σ exp(s * y)`` over all units and r failures, log s has a density
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -72,34 +73,26 @@ class Marginal(NamedTuple):
         """s, log W(s), and the log-density of log s up to a constant."""
         s = np.exp(log_s)
         if s.ndim == 1:
-            sums = self._sums(s)
+            log_sum = self.log_sum(s)
         else:
             parts = blocks(len(s), s.shape[1] * self.y.shape[-2])
-            sums = np.concatenate([self.take(part)._sums(s[part, None]) for part in parts])
-        log_sum = np.log(sums).reshape(s.shape)
-        log_density = self.failures * (log_s - log_sum) - log_s - s * self.slack
+            log_sum = np.concatenate([self.take(part).log_sum(s[part, None]) for part in parts])
+        log_density = (self.failures - 1) * log_s - self.fall(s, log_sum)
         return s, log_sum + s * self.top, log_density
 
-    def span(self, units: float, tight: bool) -> tuple[Numbers, Numbers]:
-        """Ends in log s beyond which the density is negligible, for at most `units` in W."""
-        shape = self.failures - 1
-        mode = self._mode(units) if tight else None
-        if mode is not None:
-            # The density is that of a log-gamma variable times a log-concave function of s, so
-            # it falls from its mode at least as fast as that variable's does.
-            low, high = log_gamma_span(shape)
-            return np.log(mode) + 1.02 * low, np.log(mode) + 1.02 * high
-        # W(s) / exp(s * top) falls from the number of units to 1 or more, which bounds the span.
-        gain = self.failures * math.log(units)
-        low = np.log(shape / self.slack) - 1 - DEPTH / shape
-        high = np.log((2 * shape + 1.2 * (DEPTH + gain)) / self.slack)
-        return (
-            locate(lambda log_s: self.at(log_s)[2], np.array(low, ndmin=2), np.array(high, ndmin=2))
-            if tight
-            else (low, high)
-        )
+    def log_sum(self, s: Array, unit: Numbers = 1.0) -> Array:
+        """log W less ``s * top``, at ``unit * s``."""
+        if self.y.ndim == 2 and s.ndim == 1:
+            return np.log(self.weight.dot(np.exp((self.y * unit).dot(s[None]))))
+        terms = self.y * unit * s
+        sums = self.weight @ np.exp(terms, out=terms)
+        return np.log(sums[:, 0] if self.y.ndim == 3 else sums)
 
-    def _mode(self, units: float) -> Numbers:
+    def fall(self, s: Array, log_sum: Array, unit: Numbers = 1.0) -> Array:
+        """By how much the log-density at ``unit * s`` lies below ``(r - 1) * log s``."""
+        return self.failures * log_sum + s * (unit * self.slack)
+
+    def mode(self, units: float) -> Numbers:
         """The s at the peak, to a tenth of its standard deviation; None if that is not quick."""
         r, many = self.failures, self.y.ndim == 3
         y = self.y[..., 0]
@@ -109,18 +102,31 @@ class Marginal(NamedTuple):
             sums = np.vecdot(moments, np.exp(s * y))
             total, first, second = sums[..., None] if many else sums.tolist()
             mean = first / total
-            step = (r - 1 - s * (self.slack + r * mean)) / (
-                r - 1 + r * s * s * (second / total - mean * mean)
-            )
+            curvature = r - 1 + r * s * s * (second / total - mean * mean)
+            step = (r - 1 - s * (self.slack + r * mean)) / curvature
             s = s * (1 + (step + abs(step)) / 2) / (1 + (abs(step) - step) / 2)
             close = step * step * r < 0.01
             if close.all() if many else close:
                 return s
         return None
 
-    def _sums(self, s: Array) -> Array:
-        terms = self.y * s
-        return self.weight @ np.exp(terms, out=terms)
+
+def span_about(
+    failures: Numbers, units: float | None, depth: float = DEPTH
+) -> tuple[Numbers, Numbers]:
+    """Ends in log s beyond which the density is negligible, measured from the log of the mode.
+
+    With `units`, the most that W can count, they are measured from ``-log(slack)`` instead.
+    """
+    shape = failures - 1
+    if units is None:
+        # The density is that of a log-gamma variable times a log-concave function of s, so it
+        # falls from its mode at least as fast as that variable's does.
+        low, high = log_gamma_span(shape, depth)
+        return 1.02 * low, 1.02 * high
+    # W(s) / exp(s * top) falls from the number of units to 1 or more, which bounds the span.
+    gain = failures * math.log(units)
+    return np.log(shape) - 1 - depth / shape, np.log(2 * shape + 1.2 * (depth + gain))
 
 
 class WeibullLaw(GridLaw):
@@ -149,11 +155,22 @@ class WeibullLaw(GridLaw):
         self.marginal = Marginal((y - top)[..., None], weight, top, r * top - total, r)
         self.count, self.noise = outer_count(least - 1), 1e-15 + 1e-17 * most
         self.inner_count = self.count // 2
-        self.span = None
-        if known_scale:
-            return
-        low, high = self.marginal.span(units, tight=most > 12)
-        self.span = np.array(low, ndmin=2), np.array(high, ndmin=2)
+        self.known_scale = known_scale
+        #: `unit` is the s from which the span is measured, and `units` is as in `span_about`.
+        self.unit: Numbers = None if known_scale or most <= 12 else self.marginal.mode(units)
+        self.units = None
+        if self.unit is None and not known_scale:
+            self.unit, self.units = 1 / self.marginal.slack, float(units)
+
+    @cached_property
+    def span(self) -> tuple[Array, Array] | None:  # type: ignore[override]
+        if self.known_scale:
+            return None
+        ends = span_about(self.marginal.failures, self.units)
+        low, high = (np.array(np.log(self.unit) + end, ndmin=2) for end in ends)
+        if self.units is None or np.max(self.marginal.failures) <= 12:
+            return low, high
+        return locate(lambda log_s: self.marginal.at(log_s)[2], low, high)
 
     def predicts(self, order: int) -> bool:
         return order == 1
