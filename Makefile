@@ -20,6 +20,7 @@ benchmark: .venv-peers/ready
 studies: .venv-demo/ready
 	.venv-demo/bin/python -m benchmarks.exact_coverage
 	.venv-demo/bin/python -m benchmarks.coverage_table
+	.venv-demo/bin/python -m benchmarks.coverage_others
 	.venv-demo/bin/python -m benchmarks.gamma_coverage
 	.venv-demo/bin/python -m benchmarks.growth_coverage
 	.venv-demo/bin/python -m benchmarks.hpd_sweep

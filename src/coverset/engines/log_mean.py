@@ -6,7 +6,7 @@ import numpy as np
 
 from coverset.engines.calibrated.model import PRECISE, ROUGH, Fitted, Likelihood
 from coverset.engines.lifetimes import Lifetimes
-from coverset.engines.targets import Constrained, Plane, some
+from coverset.engines.targets import Constrained, Plane, rows_at
 from coverset.numerics.arrays import Array
 from coverset.numerics.ascent import ascend
 
@@ -89,7 +89,7 @@ class _Curved(NamedTuple):
     across: Array
 
     def take(self, index: Array) -> "_Curved":
-        frame = some(self.along, index), some(self.across, index)
+        frame = rows_at(self.along, index), rows_at(self.across, index)
         return _Curved(
             self.mean.take(index), self.likelihood.take(index), self.values[index], *frame
         )

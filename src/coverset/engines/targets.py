@@ -28,7 +28,9 @@ class Plane(NamedTuple):
     basis: Array
 
     def take(self, index: Array) -> "Plane":
-        return Plane(self.likelihood.take(index), some(self.origin, index), some(self.basis, index))
+        return Plane(
+            self.likelihood.take(index), rows_at(self.origin, index), rows_at(self.basis, index)
+        )
 
     def point(self, u: Array) -> Array:
         if len(self.basis) == 1:
@@ -56,7 +58,7 @@ class Plane(NamedTuple):
         return solved(np.broadcast_to(information, (*gradient.shape, gradient.shape[1])), gradient)
 
 
-def some(values: Array, index: Array) -> Array:
+def rows_at(values: Array, index: Array) -> Array:
     """Some rows of an array, unless its one row serves for all."""
     return values if len(values) == 1 else values[index]
 
@@ -70,7 +72,7 @@ class Constrained(Target):
 
     def take(self, index: Array) -> Self:
         fewer = copy(self)
-        fewer.c, fewer.level = some(self.c, index), some(self.level, index)
+        fewer.c, fewer.level = rows_at(self.c, index), rows_at(self.level, index)
         return fewer
 
     def parts(self, theta: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ METHODS = ("auto", "wald", "likelihood")
 def engine_for(problem: Problem, method: str) -> Engine:
     """The engine for ``method=``. ``"auto"`` gives the strongest guarantee there is.
 
-    Other engines than the Weibull's are imported when they are chosen, so that a command loads only the one it runs.
+    The rarer engines are imported when chosen, so that a command loads only what it runs.
     """
     if method != "auto":
         from coverset.engines.asymptotic import asymptotic_engine

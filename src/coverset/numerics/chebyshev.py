@@ -20,13 +20,14 @@ def _polynomials(positions: Array, count: int) -> Array:
 
 
 @cache
-def _to_coefficients(count: int) -> Array:
+def to_coefficients(count: int) -> Array:
+    """The matrix that takes values at the `nodes` to the terms of the series."""
     return np.linalg.inv(_polynomials(nodes(count), count))
 
 
 def interpolation(positions: Array, count: int) -> Array:
     """The matrix that takes values at the `nodes` to values at `positions`."""
-    return _polynomials(positions, count) @ _to_coefficients(count)
+    return _polynomials(positions, count) @ to_coefficients(count)
 
 
 @cache
@@ -38,4 +39,4 @@ def to_even_grid(count: int, points: int) -> Array:
 @cache
 def remainder(count: int) -> Array:
     """The matrix that keeps the last two terms of the series: an estimate of its error."""
-    return _polynomials(nodes(count), count)[:, -2:] @ _to_coefficients(count)[-2:]
+    return _polynomials(nodes(count), count)[:, -2:] @ to_coefficients(count)[-2:]

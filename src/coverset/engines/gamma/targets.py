@@ -14,7 +14,7 @@ from coverset.engines.gamma import law
 from coverset.engines.gamma.likelihood import GammaLikelihood, natural, shape_of, steepness
 from coverset.engines.gamma.model import GammaModel
 from coverset.engines.likelihood import STEEPEST
-from coverset.engines.targets import Constrained, some
+from coverset.engines.targets import Constrained, rows_at
 from coverset.numerics.arrays import Array
 from coverset.numerics.ascent import ascend
 from coverset.numerics.panels import Panels
@@ -33,7 +33,7 @@ class _Ridge(NamedTuple):
     narrow: bool = False
 
     def take(self, index: Array) -> "_Ridge":
-        columns = tuple(some(column, index) for column in self.columns)
+        columns = tuple(rows_at(column, index) for column in self.columns)
         return self._replace(likelihood=self.likelihood.take(index), columns=columns)
 
     def m(self, k: Array) -> Array:
@@ -213,7 +213,7 @@ class _Slice(NamedTuple):
     s: Array
 
     def take(self, index: Array) -> "_Slice":
-        return _Slice(self.likelihood.take(index), some(self.s, index))
+        return _Slice(self.likelihood.take(index), rows_at(self.s, index))
 
     def __call__(self, a: Array) -> tuple[Array, Array, Array]:
         value, first, second = self.likelihood.slopes(shape_of(self.s), a[:, 0] / self.s)

@@ -6,12 +6,11 @@ the edge of a level set costs no accuracy, and a set need not be convex.
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from coverset.errors import AccuracyError
+from coverset.numerics import chebyshev
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.grids import DEPTH, unit_grid
 from coverset.numerics.roots import crossing
@@ -23,15 +22,6 @@ _DROPS = (_STEP * np.arange(_KNOTS + 1)) ** 2
 #: The largest change in a probability, relative to its root, when the rays are doubled.
 _TOLERANCE = 2e-5
 _MOST_RAYS, _MOST_NODES = 8192, 384
-
-
-@cache
-def _interpolation(count: int) -> tuple[Array, Array, Array]:
-    """Chebyshev nodes on [0, 1], with the maps from values to the cells' edges and to errors."""
-    x = chebyshev.chebpts2(count + 1)
-    inverse = np.linalg.inv(chebyshev.chebvander(x, count))
-    edges = chebyshev.chebvander(2 * unit_grid(_CELLS + 1) - 1, count) @ inverse
-    return (x + 1) / 2, edges.T, inverse[-3:].T
 
 
 class DropLaw:
@@ -98,7 +88,11 @@ class DropLaw:
             raise AccuracyError("The likelihood does not fall off, so it has no joint region.")
         length, count = np.arcsinh(end / 3), 24
         while True:
-            nodes, to_edges, to_errors = _interpolation(count)
+            nodes, to_errors = (
+                chebyshev.nodes(count + 1),
+                chebyshev.to_coefficients(count + 1)[-3:].T,
+            )
+            to_edges = chebyshev.to_even_grid(count + 1, _CELLS + 1)
             drop = self._along(turns, 3 * np.sinh(length * nodes))[0]
             if count >= _MOST_NODES or np.abs(drop @ to_errors).max() < 1e-5:
                 break
