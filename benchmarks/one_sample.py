@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import predictr
 import surpyval
+import toleranceinterval
 from reliability.Fitters import Fit_Weibull_2P
 
 import coverset as cs
@@ -62,6 +63,15 @@ def cases():
     for name, dist in (("lognormal", surpyval.LogNormal), ("loglogistic", surpyval.LogLogistic)):
         peer = {"surpyval": partial(surpyval_wald, hours, failed, dist)}
         yield Case(f"{name.title()}, 8 failures of 20", partial(ours, hours, failed, name), peer, 5)
+
+    values = rng.normal(size=20)
+    factor = partial(toleranceinterval.twoside.normal, values, 0.95, 0.95, method="exact")
+    yield Case(
+        "Two-sided normal tolerance interval, n = 20",
+        lambda: cs.fit(values, "normal").tolerance(0.95, 0.95),
+        {"toleranceinterval": factor},
+        5,
+    )
 
     huge = 1000 * rng.weibull(1.7, 10**7)
     tenths = {"ten fits of a million": lambda: [ours(part) for part in huge.reshape(10, -1)]}

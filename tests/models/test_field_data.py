@@ -210,3 +210,18 @@ def test_the_public_field_data_run_with_default_settings(dataset):
             found = sound(quantity)
             assert 0 < found.low < found.high < INF
             assert found.guarantee == "approximate"
+
+
+@pytest.mark.parametrize("failures", [2, 3])
+def test_failures_in_the_last_interval_alone_leave_room_below_certainty(failures):
+    # The likelihood has a flat ridge here. No unit of 30 had failed by 0.3, so a survival of 0.95
+    # there has a chance of 0.21 of such data, and must be in the interval however rows are grouped.
+    end = stats.lognorm(0.7).ppf(0.1)
+    lower, upper, count = [0.8 * end, end], [end, np.inf], [failures, 30 - failures]
+    rows = cs.between(np.repeat(lower, count), np.repeat(upper, count))
+    for fit in (
+        cs.fit(rows, "lognormal"),
+        cs.fit(cs.between(lower, upper), "lognormal", count=count),
+    ):
+        assert 0.95 in fit.survival(0.3).interval()
+        assert fit.mean().interval().high > 3 * end

@@ -161,7 +161,7 @@ def user_pieces(
         one = [link.forward_one(shift + stretch * x) for x in working.ravel().tolist() if x == x]
         if (stretch > 0) != link.increasing:
             one.reverse()
-        return tuple(zip(one[::2], one[1::2], strict=True))
+        return tuple([(one[i], one[i + 1]) for i in range(0, len(one), 2)])
     ends = transform.forward(working.reshape(len(working), -1))
     if not transform.increasing:
         ends = ends[:, ::-1]

@@ -44,7 +44,7 @@ class Problem:
     @cached_property
     def one_cell(self) -> bool:
         """Whether all units have the same law."""
-        return self.offset.shape[1] == 1 and every(self.x == 1)
+        return self.offset.shape[1] == 1 and every(self.x == 1.0)
 
     @cached_property
     def failures(self) -> Array:

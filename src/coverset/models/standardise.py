@@ -14,8 +14,9 @@ def one_sample_problem(
     family: Family, sample: Sample, design: Design, known: Known, seed: int
 ) -> Problem:
     """Centre each sample on a middle value, and scale it by its mean distance from there."""
-    y = family.working(sample.lower).reshape(-1, sample.lower.shape[-1])
-    if sample.repeats is not None or y.item(y.argmin()) == -np.inf:
+    y = np.log(sample.lower) if family.log and sample.complete else family.working(sample.lower)
+    y = y if sample.batched else y[None]
+    if sample.repeats is not None or (not sample.complete and y.item(y.argmin()) == -np.inf):
         y = _without_gaps(family, sample, y)
     if known.location is None:
         some_values = y[:, :: 1 + y.shape[1] // 1000].copy()

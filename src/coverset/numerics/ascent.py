@@ -10,6 +10,9 @@ from coverset.numerics.arrays import Array
 
 #: In one step the positive coordinate keeps at least this share of its value.
 _KEPT = 0.1
+#: It gains at most this many times its value. Along a flat ridge, a full step could land so far
+#: out that searches which start from there have no slope to follow.
+_GROWTH = 10.0
 #: A search that creeps towards a limit ends once its gain is this small.
 _SETTLED = 1e-5
 _NOT_FOUND = "A likelihood's maximum was not found. Check the data for extreme values."
@@ -83,6 +86,8 @@ def ascend(
                 )
                 found[1][index] = np.nan
                 data = data.take(left)
+            if ceiling is not None:
+                stride = np.minimum(stride, _GROWTH * u[:, -1] / np.maximum(step[:, -1], 1e-300))
             trial = u + stride[:, None] * step
             if ceiling is not None:
                 np.maximum(trial[:, -1], _KEPT * u[:, -1], out=trial[:, -1])

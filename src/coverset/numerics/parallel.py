@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from contextvars import ContextVar
 from typing import Any, Literal, TypeVar
 
@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 #: Seconds of remaining work above which workers repay the time that they take to start.
 _WORTHWHILE = {"threads": 0.5, "processes": 4.0}
-#: Tasks handed out at once for each worker, which bounds the results held in memory.
+#: Tasks handed out at once for each worker where results cannot be streamed, as under Dask.
 _WAVE = 32
 #: Only the outermost loop is spread, or the loops would compete for the same cores.
 _inside_task = ContextVar("inside_task", default=False)
@@ -53,16 +53,17 @@ def mapped(
     with ExitStack() as stack:
         if scheduler is not None:
             stack.enter_context(_client(scheduler))
-            with joblib.parallel_config(backend="dask"):
-                parallel = joblib.Parallel(n_jobs=-1, batch_size=1)
-                workers = joblib.effective_n_jobs(-1)
-        else:
-            parallel, workers = (
-                joblib.Parallel(n_jobs, prefer=prefer),
-                joblib.effective_n_jobs(n_jobs),
+        # The backend is chosen for this loop alone, and not for the code that reads its results.
+        with joblib.parallel_config(backend="dask") if scheduler else nullcontext():
+            n_jobs = -1 if scheduler else n_jobs
+            streams = joblib.parallel.get_active_backend(prefer)[0].supports_return_generator
+            form = "generator" if streams else "list"
+            parallel = joblib.Parallel(
+                n_jobs, prefer=prefer, return_as=form, pre_dispatch="4*n_jobs"
             )
+            wave = len(tasks) if streams else _WAVE * max(joblib.effective_n_jobs(n_jobs), 1)
         stack.enter_context(parallel)
-        wave, call = _WAVE * max(workers, 1), joblib.delayed(_call)
+        call = joblib.delayed(_call)
         for first in range(done, len(tasks), wave):
             yield from parallel(call(function, task) for task in tasks[first : first + wave])
 

@@ -33,13 +33,11 @@ def powers(x: Array, count: int, factor: Numbers = 1.0) -> Array:
     """``factor * x**i`` for i below `count`, on a new first axis. Each pass doubles the rows."""
     result = np.empty((count, *x.shape))
     result[0], done = factor, 1
-    while True:
-        more = min(done, count - done)
-        np.multiply(result[:more], x, result[done : done + more])
-        done += more
-        if done == count:
-            return result
-        x = x * x
+    while 2 * done < count:
+        np.multiply(result[:done], x, result[done : 2 * done])
+        x, done = x * x, 2 * done
+    np.multiply(result[: count - done], x, result[done:])
+    return result
 
 
 @cache

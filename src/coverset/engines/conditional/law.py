@@ -191,4 +191,7 @@ class GridLaw(ConditionalLaw):
 
 def outer_count(shape: float) -> int:
     """Nodes that usually suffice when s is roughly a gamma variable of this `shape`."""
-    return 320 if shape < 2.5 else 192 if shape < 6 else 144 if shape < 16 else 96
+    for below, count in ((2.5, 320), (6, 192), (16, 144), (28, 120)):
+        if shape < below:
+            return count
+    return 96

@@ -33,13 +33,13 @@ class WeibullEngine(OneCellEngine):
             sample.lower.size > 64
             or sample.batched
             or sample.repeats is not None
-            or sample.lower.item(sample.lower.argmin()) < 0
+            or not (sample.complete or sample.lower.item(sample.lower.argmin()) > 0)
         ):
             super().__init__(problem)
             return
         # W sums over all units alike, so a small sample need not be sorted into kinds of row.
         self.problem, self.base, self.size = problem, problem.family.law, 1
-        y = (np.log(sample.lower) - problem.offset.item())[None] / problem.spread.item()
+        y = ((np.log(sample.lower) - problem.offset.item()) / problem.spread.item())[None]
         weight = problem.x.T
         total = y.dot(weight[0] if sample.complete else sample.observed)
         self.law = WeibullLaw(problem.failures, total, y, weight, problem.known_scale)

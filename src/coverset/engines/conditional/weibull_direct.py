@@ -105,9 +105,11 @@ class FirstRule:
             at = np.array(values) if many else np.array(values)[:, None]
             series = log_gamma_series(r, top - grid.s * at, self._weight)
             expansions = self._numbers(np.vecdot(series, moments).swapaxes(0, 1))
-            roots = list(map(taylor_root, expansions, targets))
-            values = [value + root[0] for value, root in zip(values, roots, strict=True)]
-            close = [root[1] <= allowed for root in roots]
+            close = []
+            for end, target in enumerate(targets):
+                move, error = taylor_root(expansions[end], target)
+                values[end] = values[end] + move
+                close.append(error <= allowed)
             if np.all(close) if many else all(close):
                 break
         limit = TOLERANCE * min(tail, 1 - tail) + self._noise

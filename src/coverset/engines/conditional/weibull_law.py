@@ -13,7 +13,7 @@ from scipy import special
 
 from coverset.core.laws import Law
 from coverset.engines.conditional.law import GridLaw, Pivots, Terms, outer_count
-from coverset.numerics.arrays import Array, Numbers, blocks, every
+from coverset.numerics.arrays import Array, Numbers, blocks
 from coverset.numerics.grids import DEPTH, locate, log_gamma_span, normalised, unit_grid
 from coverset.numerics.log_gamma import log_gamma_sf
 from coverset.numerics.taylor import powers
@@ -141,7 +141,7 @@ class WeibullLaw(GridLaw):
     ) -> None:
         super().__init__()
         self.size = len(y)
-        if not every(weight != 0):
+        if np.count_nonzero(weight) < weight.size:
             y = np.where(weight != 0, y, y.min(axis=1, keepdims=True))
         counts = failures.tolist()
         least, most = float(min(counts)), float(max(counts))
