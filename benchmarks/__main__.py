@@ -16,7 +16,7 @@ parser.add_argument("--match", default="", help="run only the cases whose name h
 parser.add_argument("--seconds", type=float, default=2.0, help="time to spend on each case")
 options = parser.parse_args()
 
-os.environ["MPLBACKEND"] = "Agg"
+os.environ.update(MPLBACKEND="Agg", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 warnings.simplefilter("ignore")  # The peers warn freely.
 print("| Job | coverset | Against | Its time | Ratio | Target |\n|---|--:|---|--:|--:|---|")
 all_met = True
