@@ -87,3 +87,13 @@ def test_the_next_failure_among_the_survivors():
     stopped = np.minimum(hours, hours[:, [7]])
     fit = cs.fit(stopped, "weibull", failed=np.arange(20) < 8, censoring="type2", axis=1)
     assert_exact(fit.next_failure(), hours[:, 8])
+
+
+def test_a_tolerance_interval_on_one_side_of_a_known_location_is_conservative():
+    # The middle fifth of a Weibull lies wholly below its scale.
+    fit, law, _, _ = life_tests("weibull", DESIGNS["5 of 20"], 2000, {"scale": 1})
+    found = fit.tolerance(0.2, 0.7)
+    assert found.guarantee == "conservative"
+    low, high = np.log(tuple(found))
+    assert_rate((law.cdf(high) - law.cdf(low) < 0.2).sum(), 2000, 0.3, at_most=True)
+    assert_rate(((low > law.ppf(0.4)) | (high < law.ppf(0.6))).sum(), 2000, 0.3)
