@@ -15,6 +15,7 @@ from coverset.core.interval import Printable
 from coverset.core.user_function import UserFunction, plain
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array, Numbers, blocks, finished
+from coverset.numerics.incomplete import beta_quantile
 
 #: A simulated probability is replaced by an upper limit that fails for this share of seeds.
 RISK = 1e-3
@@ -24,7 +25,7 @@ _ALPHAS = np.concatenate([[1e-4, 3e-4, 1e-3, 2e-3, 5e-3], np.arange(1, 100) / 10
 
 def safe_share(count: Numbers, draws: int) -> Array:
     """The safe end of a probability that was seen `count` times (Clopper and Pearson)."""
-    limit = special.betainccinv(count + 1, np.maximum(draws - count, 1), RISK)
+    limit = beta_quantile(count + 1, np.maximum(draws - count, 1), RISK, upper=True)
     return np.where(count < draws, limit, 1.0)
 
 

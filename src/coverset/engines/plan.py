@@ -15,6 +15,7 @@ from scipy import special
 
 from coverset.engines.rows import Block, Rows
 from coverset.numerics.arrays import Array
+from coverset.numerics.incomplete import gamma_quantile
 
 Function = Callable[[Array, Array], Array]
 _ONE_CELL = np.ones((1, 1))
@@ -136,8 +137,7 @@ class Windows:
             sizes = totals.sum(axis=1)
             sample = np.arange(len(sizes)).repeat(sizes)
             depth *= (
-                special.gammaincinv(sizes, strata[:, 1])[sample]
-                / np.bincount(sample, depth)[sample]
+                gamma_quantile(sizes, strata[:, 1])[sample] / np.bincount(sample, depth)[sample]
             )
         share = np.exp(-depth)
         if np.isinf(self.edges[:, 1:][self.exact]).all():

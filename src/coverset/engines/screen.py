@@ -20,6 +20,7 @@ from coverset.engines.resample import Simulator
 from coverset.engines.rows import Block, Rows
 from coverset.engines.surface import Surface
 from coverset.numerics.arrays import Array
+from coverset.numerics.incomplete import gamma_cdf, gamma_sf
 
 _GRID = np.linspace(-1, 1, 101)
 _MOST_POINTS = 24
@@ -62,7 +63,7 @@ class Screen:
         if recorded:
             tails[0] = special.betainc(recorded, total - recorded + 1, share)
             spent = self._spent(theta)
-            tails[2:] = special.gammainc(recorded, spent), special.gammaincc(recorded, spent)
+            tails[2:] = gamma_cdf(recorded, spent), gamma_sf(recorded, spent)
         return np.nan_to_num((tails / _ALLOWANCE).min(axis=0)).clip(max=1.0)
 
     def _spent(self, theta: Array) -> Array:

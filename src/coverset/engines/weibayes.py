@@ -10,6 +10,7 @@ from coverset.core.laws import SmallestExtreme
 from coverset.engines.calibrated.curve import open_notes
 from coverset.engines.problem import Problem
 from coverset.numerics.arrays import Array
+from coverset.numerics.incomplete import gamma_cdf, gamma_quantile, gamma_sf
 
 
 def has_closed_form(problem: Problem) -> bool:
@@ -45,15 +46,13 @@ class Weibayes(Curve):
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         expected = np.exp(np.minimum((values - self.offset) / self.slope, 700.0))
-        enough = (
-            special.gammainc(self.failures, expected) if self.failures else np.ones(values.shape)
-        )
-        few = special.gammaincc(self.failures + 1, expected)
+        enough = gamma_cdf(self.failures, expected) if self.failures else np.ones(values.shape)
+        few = gamma_sf(self.failures + 1, expected)
         return np.where(self.slope > 0, enough, few), np.where(self.slope > 0, few, enough)
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        least = special.gammaincinv(self.failures, tail) if self.failures else 0.0
-        both = self._at(np.array([least, special.gammainccinv(self.failures + 1, tail)]))
+        least = gamma_quantile(self.failures, tail) if self.failures else 0.0
+        both = self._at(np.array([least, gamma_quantile(self.failures + 1, tail, upper=True)]))
         return np.where(self.slope > 0, both, both[:, ::-1])[:, ends]
 
     def solve(self, alpha: float, side: Side) -> Solution:

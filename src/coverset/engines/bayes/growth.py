@@ -15,6 +15,7 @@ from coverset.engines.density_sets.univariate import Univariate
 from coverset.engines.growth.process import Process
 from coverset.numerics.adaptive import DivergentError
 from coverset.numerics.arrays import Array
+from coverset.numerics.incomplete import gamma_cdf
 
 
 class GrowthModel:
@@ -72,7 +73,7 @@ class GrowthModel:
         mean = systems @ self._expected(ends, np.maximum(gain, 0.0), theta)
         log_rate = self._level(ends[0] + wait, 1, theta) + np.log((gain > 0) @ systems)[:, None]
         log_density = special.xlogy(order - 1, mean) - mean - special.gammaln(order)
-        return special.gammainc(order, mean), np.exp(log_density + log_rate + log_wait)
+        return gamma_cdf(order, mean), np.exp(log_density + log_rate + log_wait)
 
     def arrival(self, ends: Array, order: int) -> Univariate:
         """The law of the log of the wait in y, from the least of `ends` to failure `order`."""

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
 
 from coverset.core.laws import Law
 from coverset.engines.conditional.averaged import Averaged, Guess
 from coverset.engines.conditional.law import ConditionalLaw, Pivots, Terms
 from coverset.numerics.arrays import Array, Numbers
+from coverset.numerics.incomplete import beta_quantile
 
 
 def _ratio_guess(pivots: Pivots, w: Numbers, noise: float = 0.0) -> Guess:
@@ -70,7 +70,7 @@ class Future(Averaged):
 
     def guess(self, pivots: Pivots, index: Array) -> Guess:
         base, of, order = self._order
-        shares = special.betaincinv(order, of - order + 1, [0.16, 0.5, 0.84])
+        shares = beta_quantile(order, of - order + 1, np.array([0.16, 0.5, 0.84]))
         low, middle, high = base.ppf(np.minimum(shares, 1 - 1e-16))
         return _ratio_guess(pivots, middle, (high - low) / 2)
 

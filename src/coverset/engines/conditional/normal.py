@@ -20,6 +20,7 @@ from coverset.engines.conditional.normal_tolerance import tolerance_factor
 from coverset.engines.problem import Problem
 from coverset.numerics.arrays import Array, Numbers
 from coverset.numerics.grids import DEPTH, log_gamma_span, normalised, unit_grid
+from coverset.numerics.incomplete import gamma_cdf, gamma_quantile, gamma_sf
 
 
 class NormalPivots(Pivots):
@@ -98,11 +99,10 @@ class ChiScale(Curve):
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         x = self._half_rss * np.exp(np.minimum(-2 * values, 600.0))
-        return special.gammaincc(self._shape, x), special.gammainc(self._shape, x)
+        return gamma_sf(self._shape, x), gamma_cdf(self._shape, x)
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        inverses = special.gammainccinv, special.gammaincinv
-        x = np.concatenate([inverses[end](self._shape, tail) for end in ends], axis=1)
+        x = np.concatenate([gamma_quantile(self._shape, tail, not end) for end in ends], axis=1)
         return 0.5 * np.log(self._half_rss / x)
 
 

@@ -10,6 +10,7 @@ from coverset.engines.conditional.pairs import half_width
 from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array, blocks
 from coverset.numerics.grids import DEPTH, normalised, roughness, unit_grid
+from coverset.numerics.incomplete import gamma_quantile
 from coverset.numerics.log_gamma import log_gamma_sf
 from coverset.numerics.roots import newton
 
@@ -61,5 +62,5 @@ def _solved(
 
     # Howe's approximation is the start.
     central = special.ndtri((1 - content) / 2) ** 2
-    start = np.log(central * (1 + leverage) * df / special.chdtri(df, level))[:, 0]
+    start = np.log(central * (1 + leverage) * df / (2 * gamma_quantile(df / 2, level, True)))[:, 0]
     return np.exp(newton(gap, start, 1.0, 1e-5 / np.sqrt(df[:, 0])) / 2), terms

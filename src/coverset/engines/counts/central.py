@@ -9,7 +9,7 @@ from coverset.core.checks import Side
 from coverset.core.curve import Curve, Solution
 from coverset.core.guarantee import Guarantee
 from coverset.numerics.arrays import Array
-from coverset.numerics.beta_quantile import beta_quantile
+from coverset.numerics.incomplete import beta_quantile, gamma_cdf, gamma_quantile, gamma_sf
 from coverset.numerics.roots import crossing
 
 #: Past this, neighbouring counts are too close for floats to rank them.
@@ -70,10 +70,10 @@ class Signal(Curve):
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         k, mean = self.k[:, None], self.background[:, None] + values
-        at_least = np.where(k > 0, special.gammainc(np.maximum(k, 1), mean), 1.0)
+        at_least = np.where(k > 0, gamma_cdf(np.maximum(k, 1), mean), 1.0)
         if self._conditioned:
             return at_least, np.exp(self._log_share(values))
-        return at_least, special.gammaincc(k + 1, mean)
+        return at_least, gamma_sf(k + 1, mean)
 
     def _log_share(self, values: Array) -> Array:
         k, background = self.k[:, None], self.background[:, None]
@@ -83,13 +83,13 @@ class Signal(Curve):
         return np.column_stack([self._upper(tail) if end else self._lower(tail) for end in ends])
 
     def _lower(self, tail: float) -> Array:
-        mean = special.gammaincinv(np.maximum(self.k, 1), tail) * (self.k > 0)
+        mean = gamma_quantile(np.maximum(self.k, 1), tail) * (self.k > 0)
         return np.maximum(mean - self.background, 0.0)
 
     def _upper(self, tail: float) -> Array:
         """The bound on the signal, which is negative if no signal is plausible."""
         if not self._conditioned:
-            return special.gammainccinv(self.k + 1, tail) - self.background
+            return gamma_quantile(self.k + 1, tail, upper=True) - self.background
         start = np.log(self.estimate() + np.sqrt(self.k + 1))[:, None]
         root = crossing(lambda x: np.log(tail) - self._log_share(np.exp(x)), start, 0.5, 1e-12)
         return np.exp(root[:, 0])
@@ -104,7 +104,7 @@ class Signal(Curve):
 def _log_at_most(k: Array, mean: Array) -> Array:
     """``log P(X <= k)`` for a Poisson X, also where the probability underflows."""
     k, mean = np.broadcast_arrays(k, mean)
-    probability = special.gammaincc(k + 1, mean)
+    probability = gamma_sf(k + 1, mean)
     found, far = np.log(np.maximum(probability, 1e-280)), probability < 1e-280
     if far.any():
         # Legendre's continued fraction, which this far out converges in a few terms.

@@ -9,6 +9,8 @@ from math import exp, inf, lgamma, log, log1p
 
 from scipy.special import cython_special as special
 
+from coverset.numerics.incomplete import LARGE_SHAPE, gamma_cdf, gamma_sf
+
 
 class CountLaw(ABC):
     """An exponential family of counts from 0 to `most`, with θ from `least` to `greatest`."""
@@ -87,6 +89,8 @@ class Poisson(CountLaw):
     greatest = inf
 
     def _split(self, x: float, theta: float, below: bool) -> float:
+        if x > LARGE_SHAPE:
+            return float((gamma_sf if below else gamma_cdf)(x, theta))
         return (special.gammaincc if below else special.gammainc)(x, theta)
 
     def mean(self, theta: float) -> float:

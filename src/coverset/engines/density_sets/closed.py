@@ -14,6 +14,7 @@ from coverset.engines.density_sets.univariate import (
     Univariate,
 )
 from coverset.numerics.arrays import Array
+from coverset.numerics.incomplete import beta_quantile, gamma_cdf, gamma_quantile
 
 
 class Closed(Univariate):
@@ -79,14 +80,14 @@ class Gamma(Closed):
         self._at_mean = stirling - np.log(shape)
 
     def cdf(self, x: Array) -> Array:
-        return special.gammainc(self.shape, x)
+        return gamma_cdf(self.shape, x)
 
     def log_density(self, x: Array) -> Array:
         ratio = x / self.shape
         return special.xlogy(self.shape - 1, ratio) - (ratio - 1) * self.shape + self._at_mean
 
     def quantile(self, p: Array) -> Array:
-        return special.gammaincinv(self.shape, p)
+        return gamma_quantile(self.shape, p)
 
     def slope(self, x: Array) -> Array:
         return (self.shape - 1) / x - 1
@@ -106,7 +107,7 @@ class Beta(Closed):
         return special.xlogy(self.a - 1, x) + special.xlog1py(self.b - 1, -x) - self._log_beta
 
     def quantile(self, p: Array) -> Array:
-        return special.betaincinv(self.a, self.b, p)
+        return beta_quantile(self.a, self.b, p)
 
     def slope(self, x: Array) -> Array:
         return (self.a - 1) / x - (self.b - 1) / (1 - x)

@@ -73,9 +73,15 @@ class Distribution:
         return self._call("logpmf" if self.discrete else "logpdf", x)
 
     def cdf(self, x: Array) -> Array:
+        if self._closed is not None:
+            _, loc, scale = self.settings
+            return self._closed.cdf(np.clip((x - loc) / scale, *self._closed.range))
         return self._call("cdf", x)
 
     def quantile(self, p: Numbers) -> Numbers:
+        if self._closed is not None:
+            _, loc, scale = self.settings
+            return loc + scale * self._closed.quantile(np.asarray(p))
         return self._call("ppf" if self._frozen else "icdf", p)
 
     def _call(self, method: str, x: Numbers) -> Numbers:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from coverset.core.fit import Check
 from coverset.core.guarantee import Guarantee, weakest
 from coverset.numerics.arrays import Array, finished
+from coverset.numerics.incomplete import beta_quantile
 
 #: The second stage of simulation is run for p-values below this, where precision matters.
 _REFINE = 0.12
@@ -54,7 +54,7 @@ def judged(statistic: Array, null: Callable[[int], Array], *, pivotal: bool) -> 
     if not pivotal:
         method = "Anderson-Darling test, by parametric bootstrap"
         return Verdict(statistic, share, error, method, Guarantee.APPROXIMATE)
-    safe = special.betaincinv(beyond + 1, np.maximum(runs - beyond, 1e-9), _SAFE)
+    safe = beta_quantile(beyond + 1, np.maximum(runs - beyond, 1e-9), _SAFE)
     method = "Anderson-Darling test, with its exact null law simulated"
     return Verdict(statistic, safe, error, method, Guarantee.CONSERVATIVE)
 

@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from coverset.engines.conditional.weibull_law import WeibullLaw
 from coverset.numerics.arrays import Array, Numbers
+from coverset.numerics.incomplete import gamma_cdf, gamma_sf
 from coverset.numerics.roots import crossing, newton
 
 #: The weight of the term ``log s - s``, which keeps a maximum finite where it is only a limit.
@@ -156,13 +156,13 @@ class Process:
 
         They are s × S, and the expected count of the systems that were stopped each way.
         """
-        shape = special.gammainc(self.freedom, s * self.spread) if self.freedom else 0 * s + 0.5
+        shape = gamma_cdf(self.freedom, s * self.spread) if self.freedom else 0 * s + 0.5
         found, every = [np.minimum(shape, 1 - shape)], self.histories
         for part, extra in ((np.s_[: self.stopped], 0), (np.s_[self.stopped :], 1)):
             if len(every.weight[part]):
                 some = every._replace(ends=every.ends[:, part], weight=every.weight[part])
                 mean = np.exp(np.minimum(b + some.moments(s)[0], 600.0))
                 count = self.counts[self.at_failure != extra].sum()
-                least = special.gammainc(count, mean) if count else 1.0
-                found.append(np.minimum(least, special.gammaincc(count + extra, mean)))
+                least = gamma_cdf(count, mean) if count else 1.0
+                found.append(np.minimum(least, gamma_sf(count + extra, mean)))
         return np.array(found)

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import special
 
 from coverset.numerics.arrays import Array, Numbers, blocks
+from coverset.numerics.incomplete import beta_quantile
 
 #: Floats settle a comparison unless its sides are this close, as a ratio.
 _CLOSE = 1e-9
@@ -117,7 +118,7 @@ class NewUnit(Target):
         return NewUnit(self.of, self.of + 1 - self.order)
 
     def median(self) -> float:
-        return float(special.betaincinv(self.order, self.of + 1 - self.order, 0.5))
+        return float(beta_quantile(self.order, self.of + 1 - self.order, 0.5))
 
 
 def _log_choices(count: Numbers, kinds: Array) -> Array:

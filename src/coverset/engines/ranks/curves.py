@@ -15,6 +15,7 @@ from coverset.engines.ranks.counting import Target, least_size, meant
 from coverset.engines.ranks.estimate import Steps, censored_steps
 from coverset.engines.ranks.ladders import BetaProduct, Ladder, Ranked, RiskSets
 from coverset.numerics.arrays import Array, Numbers
+from coverset.numerics.incomplete import beta_quantile
 
 _BETA_PRODUCT = "beta product of the risk sets, which has no proof under unit-by-unit censoring"
 _ENDS = ("lower", "upper")
@@ -194,6 +195,6 @@ class Survival(Curve):
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
         (a, b), (c, d) = self._laws
-        low = np.where(b > 0, special.betaincinv(np.where(b > 0, b, 1.0), a, tail), 0.0)
-        high = np.where(d > 0, special.betainccinv(c, np.where(d > 0, d, 1.0), tail), 1.0)
+        low = np.where(b > 0, beta_quantile(np.where(b > 0, b, 1.0), a, tail), 0.0)
+        high = np.where(d > 0, beta_quantile(c, np.where(d > 0, d, 1.0), tail, upper=True), 1.0)
         return np.hstack([low, high])[:, ends]

@@ -8,6 +8,7 @@ from coverset.core.random_set import box_contour
 from coverset.engines.problem import Problem
 from coverset.engines.regions.chart import LocationScaleContour
 from coverset.numerics.arrays import Array
+from coverset.numerics.incomplete import gamma_cdf, gamma_quantile
 from coverset.numerics.outline import Outline
 
 
@@ -24,14 +25,14 @@ class NormalBox(LocationScaleContour):
         self._units = weight.sum()
         self._mean = y @ weight / self._units
         self._squares = (y - self._mean) ** 2 @ weight
-        s = np.sqrt(special.chdtri(self._units - 1, 0.5) / self._squares)
+        s = np.sqrt(2 * gamma_quantile((self._units - 1) / 2, 0.5) / self._squares)
         self.center = np.array([self._mean * s, s])
         self.axes = np.array([[1.0, self._mean * s], [0.0, s]]) / np.sqrt(self._units)
 
     def plausibility(self, points: Array) -> Array:
         a, s = points.T
         mean = special.ndtr(-np.sqrt(self._units) * np.abs(s * self._mean - a))
-        squares = special.chdtr(self._units - 1, s * s * self._squares)
+        squares = gamma_cdf((self._units - 1) / 2, s * s * self._squares / 2)
         return box_contour(np.minimum(mean, np.minimum(squares, 1 - squares)), 2)
 
 

@@ -16,6 +16,7 @@ from coverset.engines.regions.chart import whitening
 from coverset.engines.rows import log_likelihood
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.incomplete import gamma_cdf, gamma_quantile, gamma_sf
 
 
 class Chart(NamedTuple):
@@ -142,7 +143,7 @@ class NormalRegion(LinearContour):
         depth = np.clip(np.fmin(q / n + v - 1 - np.log(v), 600.0), 1e-14, None)[:, None]
         low, high = (-special.lambertw(-np.exp(-1 - depth), branch).real for branch in (0, -1))
         shape = (n - p) / 2
-        found = special.gammainc(shape, n * low / 2) + special.gammaincc(shape, n * high / 2)
+        found = gamma_cdf(shape, n * low / 2) + gamma_sf(shape, n * high / 2)
         # Between those roots Q must make up the rest. The sine takes out the kinks at the ends.
         nodes, weights = special.roots_legendre(64)
         angle, half = np.pi / 2 * nodes, np.log(high / low) / 2
@@ -165,13 +166,13 @@ class NormalPivotBox(NormalRegion):
         if not problem.known_scale:
             # The plausibility peaks at the median of V, and not at the likelihood's maximum.
             n = problem.rows.failures.item()
-            self.center = self.center * (special.chdtri(n - problem.p, 0.5) / n) ** 0.5
+            self.center = self.center * (2 * gamma_quantile((n - problem.p) / 2, 0.5) / n) ** 0.5
 
     def plausibility(self, points: Array) -> Array:
         (q, v, n), p = self.pivots(points), self.problem.p
         if self.problem.known_scale:
             return special.chdtrc(p, q)
-        spread = np.minimum(special.chdtr(n - p, n * v), special.chdtrc(n - p, n * v))
+        spread = np.minimum(gamma_cdf((n - p) / 2, n * v / 2), gamma_sf((n - p) / 2, n * v / 2))
         return box_contour(np.minimum(special.chdtrc(p, q) / 2, spread), 2)
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from coverset.core import checks
 from coverset.core.curve import Solution
@@ -14,6 +13,7 @@ from coverset.engines.conditional.normal import NormalEngine
 from coverset.engines.conditional.regression import RegressionEngine
 from coverset.models.population import Population
 from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.incomplete import beta_quantile, gamma_quantile
 
 
 def band(at: Population, level: float, quantile: float | None) -> Interval:
@@ -44,9 +44,10 @@ def _scheffe(engine: NormalEngine, c: Array, w: float, level: float) -> Solution
     """It holds along the whole row space of the design, and so more than holds at the points."""
     p, df = c.shape[1], engine.df[0]
     if engine.known_scale:
-        square = special.chdtri(p, 1 - level)
+        square = 2 * gamma_quantile(p / 2, level)
     else:
-        square = p * special.fdtri(p, df, level) * engine.rss[0] / df
+        share = beta_quantile(p / 2, df / 2, level)
+        square = engine.rss[0] * share / beta_quantile(df / 2, p / 2, level, upper=True)
     half = np.sqrt(square * np.vecdot(c, c) / engine.units)[:, None, None]
     ends = (c @ engine.coefficients[0] + w)[:, None, None] + half * np.array([-1.0, 1.0])
     method = "Working–Hotelling–Scheffé band, which holds at every point at once"
