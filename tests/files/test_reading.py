@@ -159,7 +159,7 @@ ASK = {
     "a stress beside nothing": ("temp,hours\n80,\n90,", "'temp', 'hours'.*--value"),
     "nothing": ("\n\n", "empty"),
     "only a header": ("hours,failed\n", "no rows"),
-    "no text": (bytes(range(256)) * 4, "not text|No column|not a number"),
+    "no text": (bytes(range(256)) * 4, "no rows|No column|not a number"),
 }
 
 

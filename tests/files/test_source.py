@@ -98,3 +98,10 @@ def test_a_missing_file_and_a_folder(tmp_path):
     for path in (tmp_path / "missing.csv", tmp_path):
         with pytest.raises(cs.DataError, match="cannot be read"):
             cs.read(path)
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Δ", "5.1"), ("x", "−5.1"), ("µm", "2")])
+def test_a_few_bytes_of_utf_8_are_utf_8(tmp_path, header, cell):
+    (tmp_path / "short.csv").write_text(f"{header}\n{cell}\n7.5\n", "utf-8")
+    reading = cs.read(tmp_path / "short.csv")
+    assert (reading.used["value"], reading.lower[0]) == (header, float(cell.replace("−", "-")))

@@ -7,7 +7,7 @@ import sys
 import zipfile
 from typing import IO, Any, TypeAlias
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from coverset.errors import DataError
 
@@ -62,12 +62,7 @@ def is_workbook(raw: bytes) -> bool:
 
 def text_of(raw: bytes) -> str:
     """The text of a file."""
-    found = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if found is None:
-        raise DataError(
-            "This is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or .xlsx."
-        )
-    return str(found)
+    return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def refuse_wide(columns: int) -> None:
