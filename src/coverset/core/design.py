@@ -195,17 +195,9 @@ def facts(sample: Sample, design: Design) -> dict[str, Any]:
 
 def described(sample: Sample, design: Design) -> str:
     """The same in words: ``8 failed, 4 suspended; stopped at the 8th failure (inferred)``."""
-    kinds = {
-        "failed" if sample.suspended.any() else "observed": sample.observed,
-        "suspended": sample.suspended,
-        "below a limit": sample.below,
-        "in intervals": sample.bracketed,
-    }
-    units = {word: int(sample.units(rows).sum()) for word, rows in kinds.items()}
-    counted = ", ".join(f"{n:,} {word}" for word, n in units.items() if n or word == "failed")
     batch = f"{len(sample.lower):,} samples with " if sample.batched else ""
     source = "declared" if design.declared else "inferred"
-    return f"{batch}{counted}; {_rule(sample, design)} ({source})"
+    return f"{batch}{sample.counted()}; {_rule(sample, design)} ({source})"
 
 
 def _rule(sample: Sample, design: Design) -> str:

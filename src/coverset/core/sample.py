@@ -11,6 +11,10 @@ from coverset.errors import DataError
 from coverset.numerics.arrays import Array, every, ones
 
 _STATUS = "use 1 or True for a failure, and 0 or False for a suspension."
+_ZERO = (
+    "a failure cannot be at 0, as this model is for positive values. If 0 stands for a value below "
+    "a limit, write it as <limit, such as <0.5. If it is a true 0, fit a model such as 'normal'."
+)
 
 
 class Between(NamedTuple):
@@ -94,6 +98,20 @@ class Sample:
         """The number of units in the marked `rows`, for each sample."""
         return rows.sum(axis=-1) if self.repeats is None else (self.repeats * rows).sum(axis=-1)
 
+    def counted(self) -> str:
+        """The units of each kind in words. A failure found at an inspection is a failure."""
+        exact, suspended, below, bracketed = (
+            int(self.units(rows).sum())
+            for rows in (self.observed, self.suspended, self.below, self.bracketed)
+        )
+        left = "left-censored" if bracketed or self.suspended.any() else "below a limit"
+        kinds = {"observed": exact, left: below, "in intervals": bracketed}
+        listed = ", ".join(f"{units:,} {word}" for word, units in kinds.items() if units)
+        if not self.suspended.any():
+            return listed
+        failed = f"{exact + below + bracketed:,} failed" + f" ({listed})" * bool(below + bracketed)
+        return failed + f", {suspended:,} suspended" * bool(suspended)
+
     def take(self, index: Any) -> "Sample":
         """Some samples of a batch, or some rows of one sample."""
         repeats = None if self.repeats is None else self.repeats[index]
@@ -140,7 +158,7 @@ def checked_sample(
         negative = (lower < 0) & ((lower > -np.inf) | (upper < 0))
         remedy = "this model is for positive values. Correct the row, or fit one such as 'normal'."
         checks.refuse(negative, np.where(upper < 0, upper, lower), "data", remedy)
-        checks.refuse(upper == 0, upper, "data", "a failure cannot be at 0, as " + remedy)
+        checks.refuse(upper == 0, upper, "data", _ZERO)
         lower = np.where(lower == 0, -np.inf, lower)
     return _sample(lower, upper, repeats)
 

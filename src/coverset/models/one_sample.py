@@ -8,6 +8,7 @@ from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.design import design_of
 from coverset.core.sample import checked_sample
 from coverset.models.families import family_of
+from coverset.models.given import unpacked
 from coverset.models.location_scale import LocationScaleFit
 
 _OTHER_MODELS = ("gamma", "nonparametric")
@@ -35,13 +36,14 @@ def fit(
     Parameters
     ----------
     data
-        A 1-D array-like, a ``scipy.stats.CensoredData``, or `between` of lower and upper ends.
+        A 1-D array-like, a ``scipy.stats.CensoredData``, `between` of lower and upper ends, or
+        what `coverset.read` gives. Text such as ``"<0.5"`` or ``"500+"`` is read as in a file.
     dist
         ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``, ``"gamma"``,
         ``"normal"``, ``"logistic"``, ``"gumbel"``, ``"nonparametric"``, or a smooth SciPy law on
         the whole line.
     failed
-        For each row, true for a failure and false for a suspension.
+        For each row, true for a failure and false for a suspension, or a word such as ``"F"``.
     count
         For each row, the number of units that it stands for.
     fixed
@@ -75,6 +77,7 @@ def fit(
     name = dist.lower() if isinstance(dist, str) else None
     family = None if name in _OTHER_MODELS else family_of(dist, _OTHER_MODELS)
     positive = family.log if family else name == "gamma"
+    data, failed, end = unpacked(data, failed, count, end, censoring)
     sample = checked_sample(data, failed=failed, count=count, axis=axis, positive=positive)
     design = design_of(sample, censoring, end, schedule)
     seed = checks.seed(rng)
