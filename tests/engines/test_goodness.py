@@ -5,8 +5,10 @@ import pytest
 from scipy import integrate, stats
 
 import coverset as cs
+from coverset.core.laws import Normal, SmallestExtreme
 from coverset.engines.goodness.distance import distance
 from coverset.engines.goodness.rounding import neighbours, step_ends
+from coverset.engines.goodness.spread import bartlett
 from coverset.engines.rows import Block, Rows
 from tests.battery import assert_rate, assert_uniform
 
@@ -144,11 +146,10 @@ def test_a_large_sample_shows_a_slight_misfit_and_one_wild_value():
     assert cs.fit(np.append(rng.normal(size=100_000), -999), "normal").check().pvalue < 0.01
 
 
-def test_large_censored_samples_are_thinned_without_false_alarms():
+def test_large_censored_samples_raise_no_false_alarms():
     rng = np.random.default_rng(8)
     samples = (randomly_censored(rng, np.sort(rng.weibull(2, 30_000))) for _ in range(40))
     checks = [cs.fit(dist="weibull", **sample).check() for sample in samples]
-    assert "random" in checks[0].notes[0]
     assert_uniform([check.pvalue for check in checks])
 
 
@@ -228,3 +229,111 @@ def test_a_batch_gives_what_its_samples_give():
 def test_a_rounding_step_stays_above_zero_in_a_log_model():
     found = cs.fit([0.1, 0.1, 1, 2, 3, 5, 6], "weibull", failed=[1, 1, 1, 1, 0, 1, 0]).check()
     assert found.statistic > 0
+
+
+def test_the_statistic_of_spreads_is_bartletts_on_normal_data():
+    sizes, y = np.array([4, 7, 12]), np.random.default_rng(13).normal(size=23)
+    group, rows = np.repeat(range(3), sizes), Rows(Block(y[None], np.ones((1, 23)), None))
+    correction = 1 + (np.sum(1 / (sizes - 1)) - 1 / 20) / 6
+    expected = correction * stats.bartlett(*np.split(y, [4, 11])).statistic
+    assert bartlett(Normal(), rows, lambda y, x: y, [group])[0] == pytest.approx(expected)
+
+
+def test_the_statistic_of_spreads_uses_the_score_of_censored_rows():
+    law, groups = stats.gumbel_l, [np.array([0, 0, 1, 1])] + [np.array([0, 1])] * 3
+    seen, running, below, low = [-1, 0.4, -2.5, 1.1], [0.6, 0.2], [-1.5, -3], [-0.5, -1]
+    high = np.array([[0.1, 0.7]])
+
+    def width(k):
+        centre = np.mean([*seen[2 * k : 2 * k + 2], (low[k] + high[0, k]) / 2])
+
+        def log_likelihood(log_stretch):
+            stretch = np.exp(log_stretch)
+            wider = law(centre * (1 - stretch), stretch)
+            inside = np.log(wider.cdf(high[0, k]) - wider.cdf(low[k]))
+            values = wider.logpdf(seen[2 * k : 2 * k + 2]).sum()
+            return values + wider.logsf(running[k]) + wider.logcdf(below[k]) + inside
+
+        return ((log_likelihood(1e-5) - log_likelihood(-1e-5)) / 2e-5 + 3) / 2
+
+    blocks = [Block(np.array([y]), np.ones((1, len(y))), None) for y in (seen, running, below, low)]
+    rows = Rows(*blocks[:3], blocks[3]._replace(upper=high))
+    q = np.array([width(0), width(1)]) / np.mean([width(0), width(1)])
+    found = bartlett(SmallestExtreme(), rows, lambda y, x: y, groups)[0]
+    assert found == pytest.approx(2 * np.sum(q - 1 - np.log(q)), rel=1e-6)
+
+
+def test_two_groups_with_unequal_spreads_are_found():
+    rng, small = np.random.default_rng(14), np.arange(25) < 5
+    x = np.column_stack([small, ~small])
+    checks = [cs.regress(y, x).check() for y in rng.normal(0, 1 + 3 * small, (60, 25))]
+    # The F test alone, at half the level, has a power of 0.87.
+    power = stats.f.sf(stats.f.isf(0.0125, 4, 19) / 16, 4, 19)
+    assert_rate(sum(check.pvalue > 0.05 for check in checks), 60, 1 - power, at_most=True)
+    assert checks[0].guarantee == "conservative"
+    assert "spread" in min(checks, key=lambda check: check.pvalue).notes[0]
+
+
+@pytest.mark.parametrize("design", [time_censored, randomly_censored, non_detects, inspected])
+def test_spreads_are_compared_under_censoring(design):
+    def check(size, shapes):
+        sample = design(rng, 0.8 * rng.weibull(np.repeat(shapes, size)))
+        x = np.eye(2).repeat(size, axis=0)
+        return cs.regress(sample.pop("data"), x, "weibull", **sample).check()
+
+    rng = np.random.default_rng(15)
+    assert_uniform([check(20, [2, 2]).pvalue for _ in range(80)], at_most=True)
+    assert check(150, [1.5, 4]).pvalue < 0.01
+
+
+def test_spreads_are_compared_without_replicates_and_in_a_large_design():
+    rng = np.random.default_rng(16)
+    frame = {"x": rng.random(90), "g": np.arange(90) % 3 == 0}
+    for sd in (np.exp(2.5 * frame["x"]), 1 - 0.7 * frame["g"]):
+        assert cs.regress("y ~ g + x", frame | {"y": rng.normal(0, sd)}).check().pvalue < 0.02
+    few = np.arange(5000) < 12
+    found = cs.regress("y ~ few", {"few": few, "y": rng.normal(0, 1 - 0.8 * few)}).check()
+    assert found.pvalue < 0.02
+
+
+@pytest.mark.parametrize(
+    ("dist", "terms", "size", "design"),
+    [
+        ("weibull", None, 20_000, randomly_censored),
+        ("lognormal", None, 20_000, time_censored),
+        ("gamma", None, 8000, None),
+        ("weibull", "g + x", 20_000, randomly_censored),
+        ("weibull", "g + x", 30, None),
+        ("weibull", "g", 900, time_censored),
+        ("weibull", "g", 60, inspected),
+        ("weibull", "g * x", 40, non_detects),
+    ],
+)
+def test_no_check_changes_with_the_order_of_rows_or_the_unit(dist, terms, size, design):
+    rng = np.random.default_rng(17)
+    t = {"weibull": rng.weibull, "gamma": rng.gamma}.get(dist, rng.lognormal)(0.9, size=size)
+    sample = design(rng, t) if design else {"data": t}
+    values = sample["data"]
+    if not isinstance(values, tuple):
+        values = values, np.where(sample.get("failed", True), values, np.inf)
+    x, g = rng.random(size), np.array(list("abc"))[np.arange(size) % 3]
+
+    def check(order, unit):
+        low, high = (unit * end[order] for end in values)
+        if terms is None:
+            return cs.fit(cs.between(low, high), dist).check()
+        frame = {"low": low, "high": high, "x": unit * x[order], "g": g[order]}
+        return cs.regress(f"between(low, high) ~ {terms}", frame, dist).check()
+
+    found, other = check(np.arange(size), 1), check(rng.permutation(size), 3600)
+    assert other.pvalue == found.pvalue
+    assert other.statistic == pytest.approx(found.statistic, rel=1e-5)
+
+
+def test_a_power_laws_check_does_not_change_with_the_order_of_systems_or_the_unit():
+    times, system = np.sort(np.random.default_rng(18).random((3, 9))), np.repeat([0, 1, 2], 9)
+    found = cs.power_law(times.ravel(), system=system, end=dict.fromkeys(range(3), 1)).check()
+    other = cs.power_law(
+        24 * times[::-1].ravel(), system=system, end=dict.fromkeys(range(3), 24)
+    ).check()
+    assert tuple(other) == pytest.approx(tuple(found))

@@ -12,17 +12,25 @@ from coverset.engines.goodness import thinning
 from coverset.engines.goodness.distance import Chances, distance
 from coverset.engines.goodness.rounding import NEGLIGIBLE, ROUNDED, neighbours, step_ends
 from coverset.engines.goodness.thinning import Part
-from coverset.engines.goodness.verdict import UNTESTED, Verdict, judged
+from coverset.engines.goodness.verdict import TEST, UNTESTED, Verdict, judged
 from coverset.engines.rows import Rows
 from coverset.numerics.arrays import Array, blocks
 
-#: The statistic uses at most this many rows of failures, and as many of each kind of censoring.
+#: In one sample, the statistic uses at most this many rows of each kind of censoring.
 _MOST_ROWS = 5000
 #: The null law has settled by this many failures, so a larger design is scaled down to it.
 _SETTLED = 200
 _SETTLED_PIVOTAL = 500
 #: Censoring times in a simulated design.
 DETAIL = 32
+#: Samples that put two statistics on one scale.
+_PILOT = 200
+
+_BOTH_TESTS = f"{TEST} joined with Bartlett's of equal spreads"
+_SPREADS_DIFFER = (
+    "The spread seems to change with the covariates, and every interval assumes that it does not. "
+    "Fit each group by itself, or try another family or a transformed response."
+)
 
 Draw = Callable[[int, np.random.Generator], Rows]
 
@@ -31,6 +39,8 @@ class Tested(ABC):
     """A model of one sample, as the bootstrap needs it."""
 
     parameters: int
+    compares_spreads = False
+    """Whether the test also asks if groups of units share one spread."""
 
     @property
     @abstractmethod
@@ -53,52 +63,83 @@ class Tested(ABC):
     def simulator(self, part: Part, theta: Array) -> tuple[Draw, int]:
         """Samples under one `theta` and the design of `part`, and about how many rows each has."""
 
-    def statistic(self, rows: Rows, start: Array | None = None) -> tuple[Array, Array]:
-        """The statistic of each sample, NaN if there is none, and the estimates."""
+    def spread(self, rows: Rows, theta: Array) -> Array:
+        """Where the model `compares_spreads`, the statistic for that in each sample."""
+        raise NotImplementedError
+
+    def condensed(self, part: Part) -> Part:
+        """The same units in fewer rows, with all but the same statistics."""
+        return thinning.grouped(part, _MOST_ROWS)
+
+    def scaled_down(self, part: Part, share: float) -> Part:
+        """A design like that of `part`, with about `share` of its units."""
+        return thinning.evenly(part, share)
+
+    def statistics(self, rows: Rows, start: Array | None = None) -> tuple[Array, Array]:
+        """A row of statistics for each sample, and the estimates.
+
+        The first is Anderson and Darling's, NaN if there is none. That of the spreads may follow.
+        """
         theta, exists = self.fit(rows, start)
-        return np.where(exists, distance(rows, self.cdf(theta), self.parameters), np.nan), theta
+        found = [np.where(exists, distance(rows, self.cdf(theta), self.parameters), np.nan)]
+        found += [self.spread(rows, theta)] if self.compares_spreads else []
+        return np.column_stack(found), theta
 
 
 def verdict(model: Tested, whole: Part, seed: int) -> Verdict:
     """The test of one sample."""
     notes: tuple[str, ...] = ()
-    part, share = whole, _MOST_ROWS / max(whole.informative(rows=True), 1)
-    if share < 1:
-        # A stream that depends on the data picks a true random sample even from a sorted file.
-        some = whole.sample.upper[:: len(whole.rows) // 64].view(np.uint64).tolist()
-        part = thinning.at_random(whole, share, np.random.default_rng([seed, *some]))
-        notes = (f"To bound its cost, the test used a random {len(part.rows):,} of the rows.",)
-    part = thinning.grouped(part, _MOST_ROWS)
+    part = model.condensed(whole)
     if not (part.sample.count * (np.isfinite(part.sample.lower) | ~part.sample.suspended)).any():
         return UNTESTED
-    statistic, theta = model.statistic(model.rows(part))
+    seen, theta = model.statistics(model.rows(part))
     # A statistic of 0 marks a fit that matches the data by construction.
-    if not statistic[0] > 1e-9:
+    if not seen[0, 0] > 1e-9:
         return UNTESTED
     pivotal = model.equivariant and part.design.pivotal and len(part.rows) == len(whole.rows)
     if (unrounded := _unrounded(part)) is not None:
-        even = model.statistic(model.rows(unrounded))[0]
-        if np.isnan(even[0]):
+        even = model.statistics(model.rows(unrounded))[0]
+        if np.isnan(even[0, 0]):
             return UNTESTED
-        notes += (ROUNDED,) * bool(abs(even[0] - statistic[0]) > NEGLIGIBLE)
-        statistic = even
+        notes += (ROUNDED,) * bool(abs(even[0, 0] - seen[0, 0]) > NEGLIGIBLE)
+        seen = even
     settled = max(_SETTLED_PIVOTAL if pivotal else _SETTLED, 10 * model.parameters)
     if part.informative() > settled:
-        part, pivotal = thinning.evenly(part, settled / part.informative()), False
+        part, pivotal = model.scaled_down(part, settled / part.informative()), False
     draw, width = model.simulator(part, theta[0])
     first = 1000 if pivotal else int(np.clip(8000 // width, 200, 500))
     # A bootstrap shares no null law, so each data set can have a stream, and an error, of its own.
-    stream = [seed] if pivotal else [seed, int(1000 * min(abs(statistic[0]), 1e6))]
+    stream = [seed] if pivotal else [seed, int(1000 * min(abs(seen[0, 0]), 1e6))]
+
+    def simulated(stage: int, runs: int) -> Array:
+        rng = np.random.default_rng([*stream, stage])
+        sizes = (b.stop - b.start for b in blocks(runs, width, 1 << 15))
+        found = np.concatenate([model.statistics(draw(size, rng), theta[0])[0] for size in sizes])
+        # The data could be tested, so they are compared with samples that could be too.
+        return found[~np.isnan(found[:, 0])]
+
+    scores = _common_scale(simulated(2, _PILOT)) if model.compares_spreads else np.asarray
 
     def null(stage: int) -> Array:
-        rng = np.random.default_rng([*stream, stage])
-        sizes = (b.stop - b.start for b in blocks(first * (1 + 3 * stage), width, 1 << 15))
-        found = np.concatenate([model.statistic(draw(size, rng), theta[0])[0] for size in sizes])
-        # The data could be tested, so they are compared with samples that could be too.
-        return np.sort(found[~np.isnan(found)])
+        return np.sort(scores(simulated(stage, first * (1 + 3 * stage))).max(axis=1))
 
-    found = judged(statistic, null, pivotal=pivotal)._replace(notes=notes)
-    return found._replace(guarantee=Guarantee.APPROXIMATE) if notes else found
+    found = judged(scores(seen).max(axis=1), null, pivotal=pivotal)
+    guarantee = Guarantee.APPROXIMATE if notes else found.guarantee
+    if model.compares_spreads:
+        found = found._replace(method=found.method.replace(TEST, _BOTH_TESTS))
+        notes += (_SPREADS_DIFFER,) * bool(scores(seen).argmax() and found.pvalue[0] < 0.05)
+    return found._replace(statistic=seen[:, 0], guarantee=guarantee, notes=notes)
+
+
+def _common_scale(pilot: Array) -> Callable[[Array], Array]:
+    """A map of each statistic to about the same null law, so that the largest can be tested.
+
+    The cube root of a chi-square is nearly normal. The `pilot` samples are used for nothing else,
+    so a poor map costs power and leaves the test valid.
+    """
+    roots = np.cbrt(pilot) if len(pilot) else np.zeros((1, pilot.shape[1]))
+    mean, sd = roots.mean(axis=0), roots.std(axis=0)
+    return lambda found: (np.cbrt(found) - mean) / np.where(sd > 1e-6, sd, 1.0)
 
 
 def _unrounded(part: Part) -> Part | None:

@@ -1,6 +1,6 @@
-"""A location-scale regression as the bootstrap test sees it."""
+"""A location-scale problem as the bootstrap test sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -45,8 +45,13 @@ class Residuals(Tested):
         # Where a coefficient runs off, as in a cell with no failures, the probabilities settle.
         return top.theta, top.value < np.inf
 
+    def residuals(self, theta: Array) -> Callable[[Array, Array], Array]:
+        """From values and their design rows to the residuals at the rows of `theta`."""
+        return lambda y, x: theta[:, -1:] * y - theta[:, :-1] @ x.T
+
     def cdf(self, theta: Array) -> Chances:
-        return lambda y, x: self._law.cdf(theta[:, -1:] * y - theta[:, :-1] @ x.T)
+        residuals = self.residuals(theta)
+        return lambda y, x: self._law.cdf(residuals(y, x))
 
     def simulator(self, part: Part, theta: Array) -> tuple[Draw, int]:
         source = self.simulator_kind.of(self._on(part), DETAIL)

@@ -32,28 +32,25 @@ class Part(NamedTuple):
         sample = self.sample.take(rows)
         return Part(Sample(sample.lower, sample.upper, count), design, self.rows[rows])
 
-    def informative(self, *, rows: bool = False) -> float:
-        """The units (or `rows`) that tell the shape of the law: all but one-sided censoring."""
+    def informative(self) -> float:
+        """The units that tell the shape of the law: all but one-sided censoring."""
         sample = self.sample
-        kinds = sample.suspended, sample.below
-        sides = [np.count_nonzero(kind) if rows else sample.units(kind) for kind in kinds]
-        total = len(sample.lower) if rows or sample.repeats is None else sample.repeats.sum()
-        return float(total - max(sides))
+        sides = sample.units(sample.suspended), sample.units(sample.below)
+        return float(sample.count.sum() - max(sides))
 
 
-def at_random(part: Part, share: float, rng: np.random.Generator) -> Part:
-    """About `share` of the rows. They are a sample from the same law, under the same censoring."""
-    size = len(part.rows)
-    rows = np.sort(rng.choice(size, round(share * size), replace=False, shuffle=False))
-    repeats = part.sample.repeats
-    return part.take(rows, np.ones(len(rows)) if repeats is None else repeats[rows], at_random=True)
+def evenly(part: Part, share: Array | float, labels: tuple[Array, Array] | None = None) -> Part:
+    """`share` of the units of each kind, evenly spaced by rank: a design of the same kind.
 
-
-def evenly(part: Part, share: float) -> Part:
-    """`share` of the units of each kind, evenly spaced by rank: a design of the same kind."""
-    sample = part.sample
-    order = np.lexsort((sample.upper, sample.lower, sample.suspended))
-    count = np.diff(np.rint(share * sample.count[order].cumsum()), prepend=0)
+    `labels` are each row's cell and group. The groups are then thinned one by one.
+    """
+    sample, end = part.sample, part.design.end
+    cell, group = labels or np.zeros((2, len(part.rows)))
+    ends = np.broadcast_to(0.0 if end is None else end, len(part.rows))
+    # Rows that tie on every key are alike, so the order in which they came does not matter.
+    order = np.lexsort((ends, cell, sample.upper, sample.lower, sample.suspended, group))
+    # The odd offset keeps a sum from landing on a half, where its last digit would decide.
+    count = np.diff(np.floor((share * sample.count)[order].cumsum() + 0.5 + 1e-6), prepend=0)
     return part.take(order[count > 0], count[count > 0], at_random=True)
 
 

@@ -14,7 +14,10 @@ from coverset.numerics.incomplete import beta_quantile
 _REFINE = 0.12
 #: A p-value from a null law free of parameters is an upper limit at this confidence.
 _SAFE = 0.999
+#: Statistics this close, as a share, are equal but for the error of a fit.
+_TIE = 1e-9
 
+TEST = "Anderson-Darling test"
 _TOO_FEW = (
     "The fit cannot be tested{where}: that needs more distinct failure times than fitted "
     "parameters. That is no evidence for the model."
@@ -43,19 +46,20 @@ def judged(statistic: Array, null: Callable[[int], Array], *, pivotal: bool) -> 
     """
     beyond, runs = np.zeros(len(statistic)), np.zeros(len(statistic))
     open_ = np.ones(len(statistic), dtype=bool)
+    least = np.minimum(statistic * (1 - _TIE), statistic * (1 + _TIE))
     for stage in (0, 1):
         if open_.any():
             draws = null(stage)
-            beyond[open_] += len(draws) - np.searchsorted(draws, statistic[open_] * (1 - 1e-9))
+            beyond[open_] += len(draws) - np.searchsorted(draws, least[open_])
             runs[open_] += len(draws)
             open_ = beyond + 1 < _REFINE * (runs + 1)
     share = (beyond + 1) / (runs + 1)
     error = float(np.sqrt(share * (1 - share) / (runs + 1)).max())
     if not pivotal:
-        method = "Anderson-Darling test, by parametric bootstrap"
+        method = f"{TEST}, by parametric bootstrap"
         return Verdict(statistic, share, error, method, Guarantee.APPROXIMATE)
     safe = beta_quantile(beyond + 1, np.maximum(runs - beyond, 1e-9), _SAFE)
-    method = "Anderson-Darling test, with its exact null law simulated"
+    method = f"{TEST}, with its exact null law simulated"
     return Verdict(statistic, safe, error, method, Guarantee.CONSERVATIVE)
 
 
