@@ -68,13 +68,6 @@ def test_a_uniform_prior_shows_its_range(stored, write):
     assert "from 1.5 to 4.5" in stored("fit data.csv --prior 'shape=uniform(1.5, 3)'")["notes"][0]
 
 
-@pytest.mark.parametrize(("option", "noted"), [("", True), ("--dist lognormal", False)])
-def test_an_accelerated_test_under_the_normal_family_is_noted(stored, write, option, noted):
-    write(hours=VALUES, temp=[140, 140, 120, 100, 100])
-    notes = stored(f"regress data.csv 'hours ~ arrhenius(temp)' {option}").get("notes", [])
-    assert any("--dist weibull" in note for note in notes) == noted
-
-
 @pytest.mark.parametrize(
     ("option", "words"), [("--quantile 10", "--quantile 10.0 must"), ("--dist x", "as 't(5)'")]
 )

@@ -14,8 +14,8 @@ from coverset.cli.options import Options
 @shared.option(
     "--dist",
     "NAME",
-    "normal, weibull, lognormal, loglogistic, exponential, logistic, gumbel, or a SciPy law.",
-    default="normal",
+    "normal, weibull, lognormal, loglogistic, exponential, logistic, gumbel, or a SciPy law. "
+    "Left out, it is normal; but suspensions or arrhenius() need it.",
 )
 @shared.together(shared.censored, shared.ignore, shared.by, shared.design)
 @shared.choice(

@@ -1,7 +1,7 @@
 """Regressions from a file: the columns that a formula names, and the questions at its points."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from operator import methodcaller
@@ -20,6 +20,7 @@ from coverset.files import words
 from coverset.files.reading import Reading, naming
 from coverset.files.table import Table
 from coverset.models.regression import regress
+from coverset.models.regression.frames import Renamed
 from coverset.numerics.arrays import Array
 
 #: A name in backticks, or a bare one that is no function, attribute, keyword argument or string.
@@ -35,7 +36,7 @@ def _columns(table: Table, side: str) -> dict[str, int]:
     return found
 
 
-class _Frame(Mapping[str, Array]):
+class _Frame(Renamed):
     """The columns of some observations, each read only if the formula asks for it."""
 
     def __init__(self, rows: Reading, columns: dict[str, int], responses: dict[str, Array]) -> None:
@@ -53,6 +54,9 @@ class _Frame(Mapping[str, Array]):
             and abs(values).max() < 2**53
         )
         return values.astype(np.int64) if whole else values
+
+    def header(self, name: str) -> str:
+        return self.rows.table.names[self.columns[name]] if name in self.columns else name
 
     def __contains__(self, name: object) -> bool:
         return name in self.responses or name in self.columns
@@ -87,7 +91,11 @@ class _Fits:
                 for i, n in enumerate(table.names)
                 if words.header_key(n) not in about and i not in ignored
             ]
-        self.options = options
+        self.options = Options(options, dist=options.dist or "normal")
+        self.settings = inputs.design_from(self.options)
+        if options.dist is None:
+            # It is for `regress` to say whether the normal is a safe default.
+            self.settings["dist"] = None
         self.reading = inputs.observations(
             Options(options, **dict(zip(roles, self.responses, strict=True))), table, claimed
         )
@@ -118,7 +126,7 @@ class _Fits:
             failed=failed,
             count=rows.repeats,
             end=inputs.part_of(self.ends, members),
-            **inputs.design_from(self.options) | changes,
+            **self.settings | changes,
         )
 
     def point(self, text: str, option: str = "--at") -> dict[str, Any]:
@@ -126,6 +134,8 @@ class _Fits:
         table, point = self.reading.table, {}
         for name, value in parsing.pairs(text, option).items():
             name = name.strip("`")
+            # The full header names the column too, whatever the formula calls it.
+            name = next((n for n, i in self.columns.items() if table.names[i] == name), name)
             numeric = name in self.columns and table.is_numeric(self.columns[name])
             point[name] = parsing.figure(value, option) if numeric else value
         return point
@@ -184,15 +194,6 @@ def work(options: Options, update: Update) -> Outcome:
     document = analysis.document(parts, update)
     lost = dict.fromkeys(name for part in parts for name in part.fit.inestimable)
     notes = [f"The design cannot tell apart {', '.join(map(repr, lost))}."] if lost else []
-    if (
-        options.dist == "normal"
-        and (fits.reading.suspended.any() or "arrhenius(" in fits.right)
-        and bare
-    ):
-        notes.append(
-            "The normal family makes life itself linear in the terms. An accelerated test "
-            "usually needs log life: give --dist weibull or --dist lognormal."
-        )
     model = document.model.replace(parts[0].fit.terms.formula, options.formula)
     document = replace(document, model=model, notes=notes + document.notes)
     return document, partial(analysis.pictures, parts, name, next(iter(points.values()), None))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from coverset.core import checks
+from coverset.core.binary import refuse_binary
 from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.design import design_of
 from coverset.core.sample import checked_sample
@@ -79,6 +80,8 @@ def fit(
     positive = family.log if family else name == "gamma"
     data, failed, end = unpacked(data, failed, count, end, censoring)
     sample = checked_sample(data, failed=failed, count=count, axis=axis, positive=positive)
+    if name != "nonparametric":
+        refuse_binary(sample)
     design = design_of(sample, censoring, end, schedule)
     seed = checks.seed(rng)
     if family is not None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from coverset.core import checks
+from coverset.core.binary import refuse_binary
 from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.family import Family
 from coverset.core.sample import checked_sample
@@ -11,7 +12,7 @@ from coverset.errors import DataError
 from coverset.models.families import family_of
 from coverset.models.regression.cells import regression_design
 from coverset.models.regression.fit import RegressionFit, column_of
-from coverset.models.regression.frames import checked_column, column, is_frame, unknown
+from coverset.models.regression.frames import checked_column, collected, column, is_frame, unknown
 from coverset.models.regression.model import LinearModel
 from coverset.models.regression.terms import MatrixTerms, Terms
 
@@ -19,7 +20,7 @@ from coverset.models.regression.terms import MatrixTerms, Terms
 def regress(
     formula: Any = None,
     frame: Any = None,
-    dist: Any = "normal",
+    dist: Any = None,
     *,
     y: Any = None,
     X: Any = None,
@@ -49,7 +50,8 @@ def regress(
         In their place, the responses (or `between`) and the design matrix. No intercept is added.
     dist
         ``"normal"``, ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``,
-        ``"logistic"``, ``"gumbel"``, or a smooth SciPy law on the whole line.
+        ``"logistic"``, ``"gumbel"``, or a smooth SciPy law on the whole line. Left out, it is
+        normal; but a life test, with suspensions or ``arrhenius()``, must name its family.
     failed, count, end
         As in `fit`. With a formula, each may be the name of a column.
     fixed
@@ -76,10 +78,10 @@ def regress(
     """
     if (formula is None) == (y is None) or (frame is None) == (X is None):
         raise DataError("Call regress(formula, frame) or regress(y, X).")
-    source, table = (formula if y is None else y), (frame if X is None else X)
+    source, table = (formula if y is None else y), collected(frame if X is None else X)
     if isinstance(dist, str) and dist.lower() in ("gamma", "nonparametric"):
         raise DataError(f"A regression needs a location-scale family, and {dist!r} is not one.")
-    family, terms = family_of(dist), None
+    family, terms = family_of("normal" if dist is None else dist), None
     beside = {"failed": failed, "count": count, "end": end}
     named = {key: name for key, name in beside.items() if isinstance(name, str)}
     if isinstance(source, str):
@@ -102,6 +104,13 @@ def regress(
     if len(sample.lower) != len(matrix):
         raise DataError(
             f"The lengths differ: y has {len(sample.lower)} rows and X has {len(matrix)}."
+        )
+    refuse_binary(sample, suspected=family.name == "logistic")
+    if dist is None and (terms.has_arrhenius or sample.units(sample.suspended)):
+        sign = "an Arrhenius term" if terms.has_arrhenius else "suspensions"
+        raise DataError(
+            f"A regression with {sign} needs its family. Lives usually take dist='weibull' or "
+            "dist='lognormal'. With dist='normal', the response itself is linear in the terms."
         )
     if family.scale in terms.names:
         raise DataError(

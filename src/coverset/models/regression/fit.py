@@ -23,7 +23,7 @@ from coverset.models import methods
 from coverset.models.population import Population
 from coverset.models.regression.frames import unknown
 from coverset.models.regression.model import LinearModel
-from coverset.models.regression.terms import Terms, design_rows
+from coverset.models.regression.terms import Points, Terms, design_rows
 from coverset.models.survivors import SurvivorQuantities
 from coverset.numerics.arrays import Array
 
@@ -58,7 +58,7 @@ class LinearQuantities:
     @property
     def remarks(self) -> tuple[str, ...]:
         """The notes that go with every quantity."""
-        return ()
+        return self.terms.notes
 
     @property
     def family(self) -> Family:
@@ -84,7 +84,8 @@ class LinearQuantities:
             return self.quantity_kind(name, curve, transform, (), () if known else self.remarks)
         row = np.zeros((1, len(self.terms.names)))
         row[0, self.terms.names.index(name)] = 1.0
-        return self._combination(name if isinstance(name, str) else f"coefficient[{name}]", row, ())
+        label = name if isinstance(name, str) else f"coefficient[{name}]"
+        return self._combination(label, Points(row, ()))
 
     def _standardised(self, what: str, rows: Array) -> tuple[Array, Array]:
         """`LinearModel.standardised`, for rows that the design can answer for."""
@@ -98,10 +99,8 @@ class LinearQuantities:
             )
         return self.model.standardised(rows)
 
-    def _combination(
-        self, name: str, rows: Array, shape: tuple[int, ...], link: Link = IDENTITY
-    ) -> Quantity:
-        shift, c = self._standardised(name, rows)
+    def _combination(self, name: str, points: Points, link: Link = IDENTITY) -> Quantity:
+        shift, c = self._standardised(name, points.rows)
         free = c.any(axis=1)
         parts: list[tuple[Array, Curve]] = []
         if free.any():
@@ -110,7 +109,7 @@ class LinearQuantities:
             parts.append((np.flatnonzero(~free), Certain(np.zeros((~free).sum()))))
         curve = parts[0][1] if len(parts) == 1 else Gathered(parts)
         transform = Transform(link, shift[:, None], self.model.spread)
-        return self.quantity_kind(name, curve, transform, shape, self.remarks)
+        return self.quantity_kind(name, curve, transform, points.shape, self.remarks + points.notes)
 
     def at(self, rows: Any = None, /, **covariates: Any) -> Population:
         """The law at one point or many, with the quantities of a one-sample fit.
@@ -118,12 +117,12 @@ class LinearQuantities:
         Name each covariate, as in ``at(kv=20)`` or ``at(kv=[20, 25])``, or pass a frame or a dict.
         For a fit from arrays, pass a row of X or a matrix of rows.
         """
-        points, shape = self.terms.rows(rows, covariates)
+        points, shape, notes = self.terms.rows(rows, covariates)
         shift, c = self._standardised("The law at this point", points)
         spread, known = np.full((1, 1), self.model.spread), self.model.known_scale is not None
-        kind = self.quantity_kind
+        kind, notes = self.quantity_kind, self.remarks + notes
         return Population(
-            self.family, self.engine, c, shift[None], spread, known, shape, self.remarks, None, kind
+            self.family, self.engine, c, shift[None], spread, known, shape, notes, None, kind
         )
 
     def contrast(self, weights: Any = None, other: Any = None, /, **named: float) -> Quantity:
@@ -133,11 +132,11 @@ class LinearQuantities:
         weights. Given two points, it is the location at the first less that at the second.
         """
         if other is not None:
-            return self._combination("contrast", *self._difference(weights, other))
+            return self._combination("contrast", self._difference(weights, other))
         weights = named if weights is None else weights
         if not isinstance(weights, Mapping):
             rows = design_rows(weights, len(self.terms.names), "weights")
-            return self._combination("contrast", *rows)
+            return self._combination("contrast", Points(*rows))
         if not weights or (named and weights is not named):
             raise DataError("Give the weights once: as a list, as a mapping or by name.")
         row = np.zeros((1, len(self.terms.names)))
@@ -145,7 +144,7 @@ class LinearQuantities:
             if (index := column_of(self.terms, name)) is None:
                 raise DataError(unknown(name, self.terms.names, "coefficient"))
             row[0, index] += design_rows(weight, 1, f"weights[{name!r}]")[0].item()
-        return self._combination("contrast", row, ())
+        return self._combination("contrast", Points(row, ()))
 
     def ratio(self, point: Any, other: Any) -> Quantity:
         """The life at `point` over the life at `other`: the acceleration factor.
@@ -158,13 +157,15 @@ class LinearQuantities:
                 f"A {self.family.name} regression has no constant ratio of lives: use "
                 "contrast(point, other) for their difference, or a family such as 'lognormal'."
             )
-        return self._combination("ratio", *self._difference(point, other), EXP)
+        return self._combination("ratio", self._difference(point, other), EXP)
 
-    def _difference(self, point: Any, other: Any) -> tuple[Array, tuple[int, ...]]:
-        (first, shape), (second, other_shape) = (self.terms.rows(p, {}) for p in (point, other))
-        if len(first) > 1 and len(second) > 1 and shape != other_shape:
-            raise DataError(f"There are {len(first)} points against {len(second)}: pair them up.")
-        return first - second, np.broadcast_shapes(shape, other_shape)
+    def _difference(self, point: Any, other: Any) -> Points:
+        first, second = (self.terms.rows(one, {}) for one in (point, other))
+        sizes = len(first.rows), len(second.rows)
+        if min(sizes) > 1 and first.shape != second.shape:
+            raise DataError(f"There are {sizes[0]} points against {sizes[1]}: pair them up.")
+        shape = np.broadcast_shapes(first.shape, second.shape)
+        return Points(first.rows - second.rows, shape, first.notes + second.notes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -206,7 +207,7 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        return self.design.notes if self.method == "auto" else ()
+        return self.terms.notes + (self.design.notes if self.method == "auto" else ())
 
     def __getitem__(self, name: Any) -> Quantity:
         index = column_of(self.terms, name)
@@ -244,10 +245,13 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
         return regression_joint(self, method)
 
     def check(self) -> Check:
-        """Test the fit of the family to the residuals. A guarantee holds only if the model does."""
-        from coverset.engines.goodness import check_problem
+        """Test that the residuals follow the family, and that the cells share one spread.
 
-        return check_problem(self.problem)
+        One p-value covers both. A guarantee holds only if the model does.
+        """
+        from coverset.engines.goodness.cells import check_regression
+
+        return check_regression(self.problem, self.model.matrix)
 
     def posterior(self, prior: Any = None) -> Any:
         """The posterior under `prior`, a mapping from parameter names to SciPy laws.
@@ -305,4 +309,5 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
     def __repr__(self) -> str:
         found = dict.fromkeys(self.inestimable, "not estimable")
         lines = (f"\n  {n}: {found.get(n) or shown(self[n].estimate)}" for n in self.parameters)
-        return f"{self.title}: {self.description}{''.join(lines)}"
+        notes = "".join(f"\n  Note: {note}" for note in self.terms.notes)
+        return f"{self.title}: {self.description}{''.join(lines)}{notes}"

@@ -1,55 +1,32 @@
-"""Formulas, through formulaic. A gap, an unseen level and a misspelt column are errors.
+"""The terms of a formula: fitted to a frame, and evaluated again at new points."""
 
-A formula is code, and only the formula is evaluated. Headers are keys to look up.
-"""
-
-import builtins
-import re
-import warnings
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic import Formula, ModelSpec, SimpleFormula
-from formulaic.errors import DataMismatchWarning, FormulaicError
-from formulaic.transforms import TRANSFORMS
-from formulaic.utils.stateful_transforms import stateful_eval
-from formulaic.utils.variables import get_required_variables
 
 from coverset.core import checks
-from coverset.core.sample import Between, between
+from coverset.core.sample import Between
 from coverset.errors import DataError
-from coverset.models.regression.frames import checked_column, column, declared_levels, headers
+from coverset.models.regression.evaluation import (
+    FUNCTIONS,
+    columns_of,
+    common_length,
+    evaluated,
+    factors_of,
+    is_plain,
+    materialised,
+    table_of,
+    translated,
+)
+from coverset.models.regression.frames import header_of, headers
+from coverset.models.regression.temperature import Temperatures, temperatures_of
 from coverset.models.regression.terms import Terms
 from coverset.numerics.arrays import Array
-
-#: Boltzmann's constant in electronvolts a kelvin.
-BOLTZMANN = 8.617333262e-5
-_TO_KELVIN = {"C": (273.15, 1.0), "K": (0.0, 1.0), "F": (459.67, 5 / 9)}
-_NOT_FINITE = "a term must be finite. Check for a log of 0 or less, or a division by 0."
-
-
-def arrhenius(temperature: Any, unit: str = "C") -> Array:
-    """``1 / (k * kelvin)``, whose coefficient is the activation energy in electronvolts.
-
-    >>> round(float(arrhenius(25)), 3)
-    38.922
-    """
-    zero, degree = _TO_KELVIN[checks.choice(unit, _TO_KELVIN, "unit")]
-    given = checks.numbers(temperature, "temperature")
-    checks.refuse(
-        given <= -zero, given, "temperature", f"in °{unit} it is not above absolute zero."
-    )
-    return 1 / (BOLTZMANN * degree * (given + zero))
-
-
-_FUNCTIONS = {"arrhenius": arrhenius, "between": between, "sqrt": np.sqrt}
-_NAMES = TRANSFORMS | _FUNCTIONS
-#: Functions that turn one column of numbers into another, and learn nothing from the data.
-_PLAIN = {"I", "arrhenius", "exp", "log", "log10", "log2", "sqrt"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +39,25 @@ class FormulaTerms(Terms):
     covariates: Mapping[str, Array]
     spec: Any
     """formulaic's specification, or where every term is a plain product, the terms alone."""
-    first_point: Mapping[str, Array]
-    first_row: Array
-    """The design row of `first_point`, which is the first row of the data."""
+    headers: Mapping[str, str]
+    temperatures: Temperatures
+    data: Mapping[str, Array]
+    """The covariates that the terms learnt from, which `take` leaves as they are."""
+    matrix: Array
+    """The design rows of `data`."""
+    factors: Mapping[str, list[Any]]
+    """The levels of the columns that declare theirs."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.temperatures.notes
+
+    @property
+    def has_arrhenius(self) -> bool:
+        return bool(self.temperatures.notes)
+
+    def header(self, name: Any) -> Any:
+        return self.headers[name]
 
     def take(self, index: Array) -> "FormulaTerms":
         return replace(self, covariates={name: v[index] for name, v in self.covariates.items()})
@@ -74,29 +67,130 @@ class FormulaTerms(Terms):
         raise DataError(f"This fit has a formula, so name the covariates: at({example}).")
 
     def from_columns(self, columns: dict[Any, Array], size: int) -> Array:
-        for name, values in columns.items():
-            seen = self.covariates[name]
-            if seen.dtype == object or name in getattr(self.spec, "factor_contrasts", ()):
-                levels = pd.unique(seen).tolist()
-                remedy = f"the data have no such level, only {', '.join(map(repr, levels))}."
-                checks.refuse(~pd.Series(values).isin(levels).to_numpy(), values, name, remedy)
-            else:
-                values = checks.numbers(values, name)
-            # The first row of the data goes along, to show that the terms mean what they did.
-            columns[name] = np.concatenate([values, self.first_point[name]])
-        matrix = _materialised(self.formula, self.spec, columns, size + 1)[0]
-        if not np.allclose(matrix[-1], self.first_row, rtol=1e-9, atol=1e-12):
-            raise DataError(
-                f"A term of {self.formula!r} depends on the whole column, so it has no value at a "
-                "new point. Use center(), scale() or poly(), or write the constant as a number."
+        given = {name: self._like_data(name, values) for name, values in columns.items()}
+        if size == len(self.matrix) and all(np.array_equal(given[n], self.data[n]) for n in given):
+            return self.matrix
+        if self._row_by_row:
+            # Rows of the data go along, to show that the new points do not change the terms.
+            probes = self._probes
+            both = {name: np.concatenate([v, self.data[name][probes]]) for name, v in given.items()}
+            found = self._design(both, size + len(probes))
+            if self._agrees(found[size:], probes):
+                return found[:size]
+        raise DataError(
+            f"A term of {self.formula!r} depends on the whole column, so it has no value at a "
+            "new point. Use center(), scale() or poly(), or write the constant as a number."
+        )
+
+    def extrapolation(self, columns: Mapping[Any, Array], rows: Array) -> tuple[str, ...]:
+        """A point is far out if it lies beyond the data by more than their range.
+
+        That is judged on each covariate's own scale and on that of each term, such as a log.
+        """
+        notes = []
+        for name, (low, high) in self._ranges.items():
+            values = self._like_data(name, columns[name])
+            beyond = np.maximum(low - values, values - high)
+            if beyond.max() <= 0:
+                continue
+            least, most = self._extremes
+            mine = [name in term for term in self.names]
+            own = rows[:, mine]
+            in_terms = np.maximum(least[mine] - own, own - most[mine]) > (most - least)[mine]
+            far = (beyond > high - low) | ((beyond > 0) & in_terms.any(axis=1))
+            if far.any():
+                notes.append(
+                    f"{self.headers[name]!r} = {values[(beyond * far).argmax()]:.6g} is far "
+                    f"outside the tested range, {low:.6g} to {high:.6g}. This extrapolation rests "
+                    "on the formula alone. Check that the point is in the data's unit."
+                )
+        return tuple(notes)
+
+    @cached_property
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        """The least and the greatest value of each covariate that is a number."""
+        numeric = {name: v for name, v in self.data.items() if not self._is_factor(name)}
+        return {name: (float(v.min()), float(v.max())) for name, v in numeric.items()}
+
+    @cached_property
+    def _extremes(self) -> tuple[Array, Array]:
+        return self.matrix.min(axis=0), self.matrix.max(axis=0)
+
+    def _is_factor(self, name: str) -> bool:
+        return self.data[name].dtype == object or name in self.factors
+
+    def _like_data(self, name: str, values: Array) -> Array:
+        """New values of a covariate, checked, and of the type that it has in the data."""
+        seen = self.data[name]
+        if self._is_factor(name) or seen.dtype == bool:
+            levels = [False, True] if seen.dtype == bool else pd.unique(seen).tolist()
+            known = {value: _place(value, levels) for value in set(values.tolist())}
+            places = np.array([known[value] for value in values.tolist()])
+            remedy = f"the data have no such level, only {', '.join(map(repr, levels))}."
+            if self._is_factor(name):
+                checks.refuse(places < 0, values, name, remedy)
+            if (places >= 0).all():
+                return np.array(levels, dtype=seen.dtype)[places]
+        numbers = checks.numbers(values, name)
+        whole = seen.dtype.kind in "iu" and (numbers == np.rint(numbers)).all()
+        return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
+
+    def _design(self, columns: Mapping[str, Array], size: int) -> Array:
+        table = table_of(columns, self.factors)
+        return materialised(self.formula, self.spec, table, size, self.temperatures)[0]
+
+    def _agrees(self, found: Array, index: Array) -> bool:
+        """Whether `found` are the design rows of the data at `index`."""
+        if not len(index):
+            return True
+        size = np.abs(self._extremes).max(axis=0)
+        return bool((np.abs(found - self.matrix[index]) <= 1e-11 * size).all())
+
+    @cached_property
+    def _probes(self) -> Array:
+        """Rows of the data that would show a dependence on other rows, if a term had one.
+
+        For each term that is code, they are those of its least and greatest value, and those of
+        the least, the middle and the greatest value of each number in it.
+        """
+        plain, found = isinstance(self.spec, SimpleFormula), []
+        for place, term in enumerate(self.spec if plain else self.spec.terms):
+            if any(factor.eval_method.value == "python" for factor in term.factors):
+                block = self.matrix[:, [place] if plain else self.spec.term_indices[term]]
+                blend = block @ np.sqrt(np.arange(1.0, block.shape[1] + 1))
+                found += [blend.argmin(), blend.argmax()]
+                for name in (name for name in self._ranges if name in str(term)):
+                    first = np.unique(self.data[name], return_index=True)[1]
+                    found += first[[0, len(first) // 2, -1]].tolist()
+        return np.unique(np.array(found, dtype=int))
+
+    @cached_property
+    def _row_by_row(self) -> bool:
+        """Whether rows of the data, each taken alone, get the design rows that they had."""
+        try:
+            return all(
+                self._agrees(self._design({n: v[row] for n, v in self.data.items()}, 1), row)
+                for row in self._probes[:, None]
             )
-        return matrix[:-1]
+        except DataError:
+            return False
+
+
+def _place(value: Any, levels: list[Any]) -> int:
+    """The number of the level that is `value` or is a bin that holds it, or else -1."""
+    for place, level in enumerate(levels):
+        in_bin = isinstance(level, pd.Interval) and (
+            value in level if isinstance(value, int | float) else value == str(level)
+        )
+        if in_bin or value == level:
+            return place
+    return -1
 
 
 def from_formula(formula: str, frame: Any, reserved: Collection[str]) -> tuple[Any, Array, Terms]:
     """The response, the design matrix and its terms. A ``.`` leaves out `reserved` columns."""
     available = [name for name in headers(frame) if isinstance(name, str) and name not in reserved]
-    with _translated(formula):
+    with translated(formula):
         parsed = Formula.from_spec(
             formula, context={"__formulaic_variables_available__": available}
         )
@@ -104,135 +198,25 @@ def from_formula(formula: str, frame: Any, reserved: Collection[str]) -> tuple[A
     sides = isinstance(left, SimpleFormula) and isinstance(right, SimpleFormula)
     if not sides or len(left) != 1 or len(left[0].factors) != 1 or not len(right):  # type: ignore[arg-type, index]
         raise DataError(f"The formula {formula!r} must have the form 'response ~ terms'.")
-    responses, covariates = (_columns(formula, side, frame) for side in (left, right))
-    size = _common_length(responses | covariates)
+    responses, covariates = (columns_of(formula, side, frame) for side in (left, right))
+    size = common_length(responses | covariates)
     (factor,) = left[0].factors  # type: ignore[index]
-    with _translated(formula):
-        y = _evaluated(factor, responses)
+    titles = {name: header_of(frame, name) for name in covariates}
+    code = [f.expr for term in right for f in term.factors if f.eval_method.value == "python"]  # type: ignore[union-attr]
+    with translated(formula):
+        y = evaluated(factor, responses, FUNCTIONS)
+        temperatures = temperatures_of(code, titles)
     y = y if isinstance(y, Between) else checks.numbers(y, factor.expr)
-    table = covariates | _factors(right, covariates, frame)
-    spec = right if _is_plain(right, table) else ModelSpec(right, na_action="ignore")
-    matrix, names, spec = _materialised(formula, spec, table, size)
-    first = {name: values[:1] for name, values in covariates.items()}
-    return y, matrix, FormulaTerms(formula, factor.expr, names, covariates, spec, first, matrix[0])
+    factors = factors_of(right, covariates, frame)
+    table = table_of(covariates, factors)
+    spec = right if is_plain(right, table) else ModelSpec(right, na_action="ignore")
+    matrix, names, spec = materialised(formula, spec, table, size, temperatures)
+    learnt = spec, titles, temperatures, covariates, matrix, factors
+    labelled = covariates | {name: _labels(covariates[name], factors[name]) for name in factors}
+    return y, matrix, FormulaTerms(formula, factor.expr, names, labelled, *learnt)
 
 
-@contextmanager
-def _translated(formula: str) -> Iterator[None]:
-    """Turn what formulaic raises or warns of into a `DataError`."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("error", DataMismatchWarning)
-        try:
-            yield
-        except DataMismatchWarning as warning:
-            levels = re.search(r"\{.*\}", str(warning).replace("np.float64", ""), re.DOTALL)
-            raise DataError(
-                f"A factor of {formula!r} has no level {levels[0] if levels else 'like this'}: "
-                "use the levels in the data."
-            ) from None
-        except DataError:
-            raise
-        except (
-            FormulaicError,
-            ArithmeticError,
-            NameError,
-            SyntaxError,
-            TypeError,
-            ValueError,
-        ) as error:
-            reason = str(error.__cause__ or error).splitlines()[0]
-            raise DataError(f"The formula {formula!r} cannot be evaluated: {reason}") from error
-
-
-def _evaluated(factor: Any, columns: Mapping[str, Array]) -> Any:
-    if factor.eval_method.value == "lookup":
-        return columns[factor.expr]
-    if factor.expr == "1":
-        return 1.0
-    return stateful_eval(factor.expr, _NAMES | dict(columns), None, None, None)
-
-
-def _columns(formula: str, side: Any, frame: Any) -> dict[str, Array]:
-    """The checked columns that one side of a formula uses."""
-    present, names, levels = headers(frame), [], set()
-    for factor in (factor for term in side for factor in term.factors):
-        if factor.eval_method.value == "lookup":
-            names.append(factor.expr)
-        elif factor.eval_method.value == "python":
-            with _translated(formula):
-                variables = sorted(get_required_variables(factor.expr, {"Q": _NAMES["Q"]}))
-            for variable in variables:
-                name = str(variable if variable in present else variable.root)
-                called = "callable" in variable.roles and name == variable
-                if not called and (
-                    name in present or not (name in _NAMES or hasattr(builtins, name))
-                ):
-                    names.append(name)
-                    if factor.expr.startswith("C("):
-                        levels.add(name)
-    columns = {name: checked_column(column(frame, name), name) for name in dict.fromkeys(names)}
-    # Powers of whole numbers would overflow, but as levels they keep their plain names.
-    whole = [name for name, v in columns.items() if v.dtype.kind in "iu" and name not in levels]
-    return columns | {name: columns[name].astype(float) for name in whole}
-
-
-def _common_length(columns: Mapping[str, Array]) -> int:
-    shapes = {values.shape for values in columns.values()}
-    if len(shapes) != 1 or len(shape := shapes.pop()) != 1:
-        sizes = ", ".join(f"{name} has {values.size}" for name, values in columns.items())
-        raise DataError(f"The lengths differ, or a column is not a plain list: {sizes}.")
-    if not shape[0]:
-        raise DataError("The frame is empty: give at least one row.")
-    return shape[0]
-
-
-def _factors(side: Any, columns: Mapping[str, Array], frame: Any) -> dict[str, Any]:
-    """The columns with declared levels. Text among numbers is refused, not taken for a factor."""
-    bare = {factor.expr for term in side for factor in term.factors}
-    found = {}
-    for name, values in columns.items():
-        if (declared := declared_levels(frame[name])) is not None:
-            given = np.asarray(frame[name])
-            seen = set(pd.unique(given))
-            found[name] = pd.Categorical(given, [level for level in declared if level in seen])
-        elif values.dtype == object and name in bare:
-            numeric = pd.notna(pd.to_numeric(values, errors="coerce"))
-            if 2 * numeric.sum() >= len(values):
-                remedy = (
-                    f"it is text in a column of numbers. Mend it, or write C({name}) for a factor."
-                )
-                checks.refuse(numeric if numeric.all() else ~numeric, values, name, remedy)
-    return found
-
-
-def _is_plain(side: Any, columns: Mapping[str, Any]) -> bool:
-    """Whether each term is a product of numbers. Building a frame for it would outlast the fit."""
-    if any(values.dtype.kind != "f" for values in columns.values()):
-        return False
-    factors = [factor for term in side for factor in term.factors if factor.expr != "1"]
-    code = [factor.expr for factor in factors if factor.eval_method.value != "lookup"]
-    used = [get_required_variables(expression) for expression in code]
-    return all(names and names <= {*_PLAIN, *columns} for names in used)
-
-
-def _materialised(
-    formula: str, spec: Any, columns: Mapping[str, Any], size: int
-) -> tuple[Array, tuple[str, ...], Any]:
-    """The design matrix, the names of its columns, and the specification with what it learnt."""
-    with _translated(formula):
-        if isinstance(spec, SimpleFormula):
-            matrix = np.ones((size, len(spec)))
-            for index, term in enumerate(spec):
-                for factor in term.factors:
-                    matrix[:, index] *= _evaluated(factor, columns)
-            joined = (":".join(factor.expr for factor in term.factors) for term in spec)
-            names = tuple("Intercept" if name == "1" else name for name in joined)
-        else:
-            table = pd.DataFrame(columns, index=pd.RangeIndex(size), copy=False)
-            found = spec.get_model_matrix(table, context=_FUNCTIONS, output="numpy")
-            matrix, spec = np.array(found, dtype=float), found.model_spec
-            names = tuple(map(str, spec.column_names))
-    if not np.isfinite(matrix).all():
-        for name, values in zip(names, matrix.T, strict=True):
-            checks.refuse(~np.isfinite(values), values, name, _NOT_FINITE)
-    return matrix, names, spec
+def _labels(values: Array, levels: list[Any]) -> Array:
+    """A factor's values as objects, by which plots tell it from a number. A bin is its text."""
+    labels = [str(level) if isinstance(level, pd.Interval) else level for level in levels]
+    return np.array(labels, dtype=object)[pd.Categorical(values, levels).codes]

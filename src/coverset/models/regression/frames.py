@@ -1,5 +1,7 @@
 """Columns of a pandas or polars frame, or of a dict, by name. A name is only ever looked up."""
 
+import re
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -11,6 +13,19 @@ from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 
 _MISSING = "the value is missing. Fill it in or remove the row."
+
+
+class Renamed(Mapping[str, Array]):
+    """Columns under other names than their headers, such as those of a file in a formula."""
+
+    @abstractmethod
+    def header(self, name: str) -> str:
+        """The header of the column `name`, with its unit."""
+
+
+def collected(table: Any) -> Any:
+    """`table`, computed first if it is a polars ``LazyFrame``."""
+    return table.collect() if hasattr(type(table), "collect") else table
 
 
 def is_frame(table: Any) -> bool:
@@ -34,9 +49,24 @@ def unknown(name: Any, known: Iterable[Any], what: str) -> str:
     return f"There is no {what} {name!r}.{hint} There are: {', '.join(map(repr, known)) or 'none'}."
 
 
+def header_of(frame: Any, name: str) -> str:
+    """The header of the column that `name` stands for."""
+    return frame.header(name) if isinstance(frame, Renamed) else _key(headers(frame), name)
+
+
+def _key(names: list[Any], name: Any) -> Any:
+    """`name`, or else the only one of `names` that adds a unit in brackets to it."""
+    if name in names or not isinstance(name, str):
+        return name
+    with_unit = re.compile(re.escape(name) + r"\s*(\(.*\)|\[.*\])\s*")
+    found = [one for one in names if isinstance(one, str) and with_unit.fullmatch(one)]
+    return found[0] if len(found) == 1 else name
+
+
 def column(frame: Any, name: Any) -> Any:
-    """One column, as the frame holds it."""
+    """One column, as the frame holds it. A unit in brackets may be left out of its name."""
     names = headers(frame)
+    name = _key(names, name)
     if name not in names:
         raise DataError(unknown(name, names, "column"))
     if names.count(name) > 1:
@@ -52,11 +82,16 @@ def checked_column(values: Any, name: str) -> Array:
     if raw.dtype.kind in "OUS":
         raw = raw.astype(object)
         checks.refuse(np.vectorize(_is_gap, otypes=[bool])(raw), raw, name, _MISSING)
-        if any(isinstance(value, str | bytes) for value in raw.flat):
+        if any(_is_level(value) for value in raw.flat):
             return raw
         raw = np.array(raw.tolist())
     numbers = checks.numbers(raw, name, finite=False)
     return raw if raw.dtype.kind in "iub" else numbers
+
+
+def _is_level(value: Any) -> bool:
+    """Whether `value` is text, or a bin such as ``pandas.cut`` makes."""
+    return isinstance(value, str | bytes) or type(value).__name__ == "Interval"
 
 
 def _is_gap(value: Any) -> bool:

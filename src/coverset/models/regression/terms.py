@@ -3,14 +3,30 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coverset.core import checks
 from coverset.errors import DataError
-from coverset.models.regression.frames import checked_column, column, headers, is_frame, unknown
+from coverset.models.regression.frames import (
+    checked_column,
+    collected,
+    column,
+    headers,
+    is_frame,
+    unknown,
+)
 from coverset.numerics.arrays import Array
+
+
+class Points(NamedTuple):
+    """P points at which a fit is questioned."""
+
+    rows: Array
+    """Their design rows, shape (P, p)."""
+    shape: tuple[int, ...]
+    notes: tuple[str, ...] = ()
 
 
 class Terms(ABC):
@@ -22,6 +38,23 @@ class Terms(ABC):
     """The columns of the data that the design is made from."""
     response: str
     formula: str | None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the columns were read, where that is not plain from the terms."""
+        return ()
+
+    @property
+    def has_arrhenius(self) -> bool:
+        return False
+
+    def header(self, name: Any) -> Any:
+        """The header that one of the `covariates` had in the data."""
+        return name
+
+    def extrapolation(self, columns: Mapping[Any, Array], rows: Array) -> tuple[str, ...]:
+        """The notes for points far outside the data, from their covariates and design rows."""
+        return ()
 
     @abstractmethod
     def from_columns(self, columns: dict[Any, Array], size: int) -> Array:
@@ -35,24 +68,28 @@ class Terms(ABC):
     def take(self, index: Array) -> "Terms":
         """The same terms, with the rows of the data at `index`."""
 
-    def rows(self, points: Any, named: Mapping[str, Any]) -> tuple[Array, tuple[int, ...]]:
-        """The design rows of the arguments of `at`, shape (P, p), and the shape of the points."""
+    def rows(self, points: Any, named: Mapping[str, Any]) -> Points:
+        """The points that the arguments of `at` name."""
+        points = collected(points)
         if points is not None and named:
             raise DataError("Give the points either as one argument or by name, not both.")
         if isinstance(points, list | tuple) and points and isinstance(points[0], Mapping):
-            each = [self.rows(point, {})[0] for point in points]
-            return np.concatenate(each), (sum(map(len, each)),)
-        if hasattr(points, "to_dict") and set(self.covariates) <= set(_labels(points)):
+            each = [self.rows(point, {}) for point in points]
+            rows = np.concatenate([one.rows for one in each])
+            # One point's notes stand for those of the rest.
+            return Points(rows, (len(rows),), next((one.notes for one in each if one.notes), ()))
+        if hasattr(points, "to_dict") and len(self._keys(_labels(points))) == len(self.covariates):
             points = points.to_dict()
         if points is not None and not is_frame(points):
-            return self.from_array(points)
-        for name in named:
-            if name not in self.covariates:
-                raise DataError(unknown(name, self.covariates, "covariate"))
+            return Points(*self.from_array(points))
         frame = named if points is None else points
-        if missing := [name for name in self.covariates if name not in headers(frame)]:
+        keys = self._keys(headers(frame))
+        for name in named:
+            if name not in keys.values():
+                raise DataError(unknown(name, self.covariates, "covariate"))
+        if missing := [name for name in self.covariates if name not in keys]:
             raise DataError(f"The point has no value for {', '.join(map(repr, missing))}: add it.")
-        columns = {name: checked_column(column(frame, name), str(name)) for name in self.covariates}
+        columns = {name: checked_column(column(frame, key), str(key)) for name, key in keys.items()}
         try:
             shape = np.broadcast_shapes(*(values.shape for values in columns.values()))
         except ValueError:
@@ -63,7 +100,13 @@ class Terms(ABC):
         if 0 in shape:
             raise DataError("There are no points: give at least one.")
         flat = {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
-        return self.from_columns(flat, int(np.prod(shape))), shape
+        rows = self.from_columns(flat, int(np.prod(shape)))
+        return Points(rows, shape, self.extrapolation(flat, rows))
+
+    def _keys(self, labels: Any) -> dict[Any, Any]:
+        """The one of `labels` that gives each covariate: its name, or else its full header."""
+        keys = {name: name if name in labels else self.header(name) for name in self.covariates}
+        return {name: key for name, key in keys.items() if key in labels}
 
 
 def _labels(points: Any) -> Any:
