@@ -337,3 +337,12 @@ def test_a_power_laws_check_does_not_change_with_the_order_of_systems_or_the_uni
         24 * times[::-1].ravel(), system=system, end=dict.fromkeys(range(3), 24)
     ).check()
     assert tuple(other) == pytest.approx(tuple(found))
+
+
+@pytest.mark.parametrize("unit", [1 / 24, 0.1, 1e-6, 3600])
+def test_an_end_on_the_edge_of_a_rounding_step_is_read_alike_in_every_unit(unit):
+    t = np.round(20 * np.random.default_rng(19).weibull(4, 200))
+    found, other = (
+        cs.fit(u * np.minimum(t, 23.5), "weibull", failed=t < 23.5).check() for u in (1, unit)
+    )
+    assert tuple(other) == pytest.approx(tuple(found))

@@ -8,8 +8,9 @@ from coverset.numerics.arrays import some
 
 #: Up to three values are often two distinct ones, whatever they are.
 _FEW = 4
-#: Even rounded to a whole sd, this many normal values fall on two in under 1 sample of 4,000.
+#: Even rounded to a whole sd, this many normal values fall on two in 1 sample of 2,000 at most.
 _MANY = 20
+_GLANCE = 8
 
 
 def refuse_binary(sample: Sample, *, suspected: bool = False) -> None:
@@ -18,13 +19,9 @@ def refuse_binary(sample: Sample, *, suspected: bool = False) -> None:
     That is from 20 units on; or from 4 if the values are 0 and 1, or are `suspected` of being
     codes. A censored unit is an outcome of a third kind, so a censored sample always passes.
     """
-    values = sample.lower
-    if sample.repeats is None:
-        if not sample.complete or values.shape[-1] < _FEW:
-            return
-        if not sample.batched and len(set(values[:_FEW].tolist())) > 2:
-            return
-    present = sample.count > 0
+    if _plainly_not(sample):
+        return
+    values, present = sample.lower, sample.count > 0
     low = values.min(axis=-1, where=present, initial=np.inf, keepdims=True)
     high = values.max(axis=-1, where=present, initial=-np.inf, keepdims=True)
     at_ends = sample.observed & ((values == low) | (values == high))
@@ -40,3 +37,19 @@ def refuse_binary(sample: Sample, *, suspected: bool = False) -> None:
             "group by group if need be. If they are rounded measurements, give more digits, or "
             "give each value's rounding interval with between()."
         )
+
+
+def _plainly_not(sample: Sample) -> bool:
+    """Whether a glance at the first rows clears the sample, as it does most, in a microsecond."""
+    if sample.repeats is None and (not sample.complete or sample.lower.shape[-1] < _FEW):
+        return True
+    if sample.batched:
+        return False
+    head = sample.lower[:_GLANCE].tolist()
+    if sample.repeats is None:
+        return len(set(head)) > 2
+    rows = zip(
+        head, sample.upper[:_GLANCE].tolist(), sample.repeats[:_GLANCE].tolist(), strict=True
+    )
+    kinds = {(low, high) for low, high, units in rows if units}
+    return len(kinds) > 2 or any(low != high for low, high in kinds)

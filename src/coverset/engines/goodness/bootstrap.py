@@ -157,10 +157,16 @@ def _unrounded(part: Part) -> Part | None:
         lower[rows] = np.maximum(lower[rows], 1e-3 * values[0])
     # An end or a limit that cuts the outermost step leaves only its inner edge certain.
     top, bottom = seen[run == run.max()], seen[run == 0]
-    cut = sample.suspended & (lower >= lower[top[0]]) & (lower <= upper[top[0]])
-    if cut.any() and upper[top[0]] > lower[top[0]]:
+    cut = sample.suspended & _inside(lower, lower[top[0]], upper[top[0]])
+    if cut.any():
         lower[cut], upper[top] = lower[top[0]], np.inf
-    cut = sample.below & (upper >= lower[bottom[0]]) & (upper <= upper[bottom[0]])
-    if cut.any() and np.inf > upper[bottom[0]] > lower[bottom[0]]:
+    cut = sample.below & _inside(upper, lower[bottom[0]], upper[bottom[0]])
+    if cut.any():
         upper[cut], lower[bottom] = upper[bottom[0]], -np.inf
     return Part(Sample(lower, upper, sample.repeats), Design("interval"), part.rows)
+
+
+def _inside(times: Array, low: float, high: float) -> Array:
+    """Which `times` cut a finite step. One on its edge does not, whatever its last digits."""
+    margin = 1e-6 * (high - low)
+    return (times > low + margin) & (times < high - margin)
