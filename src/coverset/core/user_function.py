@@ -41,10 +41,15 @@ class UserFunction:
         count = len(arguments[0])
         with np.errstate(all="ignore"):
             if count > 2:
-                one = self._one([rows[count // 2] for rows in arguments])
-                found = self._all(arguments)
+                middle = [rows[count // 2] for rows in arguments]
+                one, found = self._one(middle), self._all(arguments)
                 if found is not None and np.allclose(found[count // 2], one, 1e-9, 0, True):
                     return found
+                if not np.allclose(self._one(middle), one, 1e-9, 0, True):
+                    raise DataError(
+                        f"{self.name} gave two answers at one point: it must not draw random "
+                        "numbers of its own. A model that needs them is stated with simulate=."
+                    )
             each = [self._one(point) for point in zip(*arguments, strict=True)]
         return np.reshape(each, (count, self.size))
 

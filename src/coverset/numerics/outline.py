@@ -114,6 +114,22 @@ def grid_outline(margin: Map, place: Map, tolerance: float, seeds: Array) -> Out
     return Outline(_joined(loops), abs(total))
 
 
+def scattered_outline(margin: Map, place: Map, tolerance: float, seeds: Array) -> Outline:
+    """The outline of a set whose pieces may be tiny and far apart, with one of `seeds` in each."""
+
+    def about(seed: Array) -> Outline:
+        def own(z: Array) -> Array:
+            distances = np.linalg.norm(z[:, None] + seed - seeds, axis=2).min(axis=1)
+            return np.where(
+                np.linalg.norm(z, axis=1) <= distances * (1 + 1e-9), margin(z + seed), -1.0
+            )
+
+        return grid_outline(own, lambda z: place(z + seed), tolerance, np.zeros((1, 2)))
+
+    boundaries, areas = zip(*map(about, seeds), strict=True)
+    return Outline(_joined(list(boundaries)), sum(areas))
+
+
 def _square(ticks: Array) -> Array:
     return np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
 

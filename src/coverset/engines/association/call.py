@@ -14,8 +14,10 @@ from coverset.core.quantity import Quantity
 from coverset.core.random_set import RandomSet
 from coverset.engines.association.contour import InferredContour
 from coverset.engines.association.curve import CONSTRAINTS, Inferred
+from coverset.engines.association.distribution import Distribution
+from coverset.engines.association.link import Association
 from coverset.engines.association.simulated import Simulated
-from coverset.engines.association.statistic import Association, Distribution, Statistic
+from coverset.engines.association.statistic import Statistic
 from coverset.engines.association.support import Support
 from coverset.errors import DataError
 
@@ -50,7 +52,8 @@ def infer(
         ``association(u, theta)`` gives the statistic from uniform `u` of the same length.
     cdf
         ``cdf(t, theta)`` gives ``P(T <= t)``. For a vector, it gives one value for each component
-        (conditional on the earlier ones), or else the one value of a pivot.
+        (conditional on the earlier ones), or else the one value of a pivot. A joint probability
+        is not a pivot.
     simulate
         ``simulate(theta, size, rng)`` draws `size` values of the statistic.
     discrete

@@ -7,9 +7,10 @@ from coverset.core.guarantee import weakest
 from coverset.core.random_set import RandomSet
 from coverset.engines.association.curve import simulation_error
 from coverset.engines.association.statistic import Statistic
-from coverset.engines.association.survey import along, checked
+from coverset.engines.association.survey import Line, checked, refuse_atom_anywhere
 from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
+from coverset.numerics.outline import Outline, scattered_outline
 
 #: Within this many standard errors of the centre, the user's function must not fail.
 _NEAR = 8.0
@@ -64,13 +65,15 @@ class InferredContour(Contour):
                 break
             center, z = tried[best], scores[best]
         if len(z) <= len(point) and np.abs(z).max() > (2 if pilot.draws else 6):
+            for index in range(len(point)):
+                refuse_atom_anywhere(statistic, Line(statistic, point, index), index)
             raise AccuracyError("No parameters that fit t were found. Check t, or narrow support=.")
         values, vectors = np.linalg.eigh(information)
         self.center, self.axes = center, steps[:, None] * vectors / np.sqrt(values)
 
     def _line_search(self, point: Array, index: int) -> tuple[float, float]:
         """A good value of one parameter, and the working distance that moves the scores by 1."""
-        nodes, z = along(self._statistic, point, index)
+        nodes, z = Line(self._statistic, point, index).nearest()
         theta = np.tile(point, (len(nodes), 1))
         theta[:, index] = nodes
         x = self.working(theta)[:, index]
@@ -84,6 +87,34 @@ class InferredContour(Contour):
         best = np.where(good, np.abs(x - self.working(point)[index]), np.inf).argmin()
         moved = np.linalg.norm(z - z[best], axis=1) > 1
         return nodes[best], np.abs(x[moved] - x[best]).min() if moved.any() else 1.0
+
+    def _visits(self) -> Array:
+        """The centre, and each other place that fits on a line through it along a parameter."""
+        middle, found = self.values(self.center[None])[0], [self.center[None]]
+        for index in range(len(middle)):
+            line = Line(self._statistic, middle, index)
+            nodes, z = line.everywhere()
+            others = nodes[line.visits(z)]
+            if len(others) > 1:
+                others = np.delete(others, np.abs(others - middle[index]).argmin())
+                found.append(self.working(line.points(others)))
+        points = np.concatenate(found)
+        return points[np.isfinite(points).all(axis=1)]
+
+    def outline(self, alpha: float) -> Outline:
+        seeds = self._visits() if len(self.center) == 2 else self.center[None]
+        seeds = seeds[self.at(self.values(seeds), alpha) > 0]
+        if len(seeds) < 2:
+            return super().outline(alpha)
+        if self.star_shaped:
+            raise AccuracyError(
+                "The region is in pieces, which a simulator is too slow to outline. Use contains() "
+                "or plausibility(), or narrow support= to one piece."
+            )
+        places = np.linalg.solve(self.axes, (seeds - self.center).T).T
+        return scattered_outline(
+            lambda z: self.at(self.placed(z), alpha), self.placed, self.tolerance, places
+        )
 
     def plausibility(self, points: Array) -> Array:
         theta = self.values(points)

@@ -25,6 +25,10 @@ _CONFLICT = (
     "No value in the support fits the data well: the greatest plausibility is {peak:.3g}, so sets "
     "are short or empty. If the support is a real constraint, give constraint='likelihood'."
 )
+_PARTIAL = (
+    "The simulator grew too costly to follow beyond theta from {:.3g} to {:.3g}, so a piece of the "
+    "set may lie outside that. For a guarantee, narrow support= to within it."
+)
 _EMPTY = "The set is empty: at this level the data speak against the model at every theta."
 
 
@@ -40,7 +44,7 @@ class Inferred(Curve):
     def __init__(self, statistic: Statistic, random_set: RandomSet, constraint: str | None) -> None:
         self._statistic, self._set, self._constraint = statistic, random_set, constraint
         self.range = float(statistic.support.low[0]), float(statistic.support.high[0])
-        self._nodes, scores = surveyed(statistic)
+        self._nodes, scores, self._partial = surveyed(statistic)
         self._direction = _direction(scores, 0.5 if statistic.draws else 1e-6)
         self._tables: dict[tuple[Side, RandomSet, int], Table] = {}
         self._ordering = None
@@ -53,6 +57,8 @@ class Inferred(Curve):
         if constraint is None and statistic.dim == 1:
             peak = self._table("both", self._central).values.max()
             self.notes = (_CONFLICT.format(peak=peak),) if peak < 0.5 else ()
+        if self._partial:
+            self.notes += (_PARTIAL.format(*self._partial),)
 
     def _require_monotone(self, what: str) -> None:
         if not self._direction:
@@ -71,6 +77,8 @@ class Inferred(Curve):
         guarantees = [self._statistic.guarantee, chosen.guarantee]
         if rule in ("condition", "elastic"):
             guarantees.append(Guarantee.CONSERVATIVE)
+        if self._partial:
+            guarantees.append(Guarantee.APPROXIMATE)
         words = [] if rule == "likelihood" else [chosen.name]
         words += [CONSTRAINTS[rule]] if rule else []
         return weakest(guarantees), f"{', '.join(words)}, from the user's {self._statistic.method}"
@@ -104,7 +112,9 @@ class Inferred(Curve):
             marked = steep(values, 0.3 if statistic.draws else 0.05) | turning(values, tolerance)
             return marked | (saw & steep(np.log(np.maximum(values, 1e-4)), 0.05))
 
-        nodes, values = refined(function, self._nodes, function(self._nodes), rough)
+        # Simulated counts give a saw with noisy jumps, which no number of splits would smooth.
+        rounds = 3 if statistic.draws else 60
+        nodes, values = refined(function, self._nodes, function(self._nodes), rough, rounds=rounds)
         return Table(function, nodes, values, self.range, 1e-3 if statistic.draws else 1e-11)
 
     def _divisor(self, side: Side) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from coverset.engines.association.statistic import Association, Statistic
+from coverset.engines.association.link import Association
+from coverset.engines.association.statistic import Statistic
 from coverset.engines.association.survey import checked
 from coverset.errors import AccuracyError, DataError
 from coverset.numerics.arrays import Array

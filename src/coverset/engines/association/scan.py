@@ -9,22 +9,28 @@ from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
 from coverset.numerics.roots import bracketed
 
-_MOST_NODES = 50_000
+MOST_NODES = 50_000
+OSCILLATES = "The plausibility oscillates too often to map. Narrow support=."
 _TINY = 1e-35
 _QUARTERS = np.array([0.25, 0.5, 0.75])
 
 
 def refined(
-    function: Callable[[Array], Array], nodes: Array, values: Array, rough: Callable[[Array], Array]
+    function: Callable[[Array], Array],
+    nodes: Array,
+    values: Array,
+    rough: Callable[[Array], Array],
+    most: int = MOST_NODES,
+    rounds: int = 60,
 ) -> tuple[Array, Array]:
     """Split the cells that `rough` marks, given all the values, until it marks none."""
-    for _ in range(60):
+    for _ in range(rounds):
         width = np.diff(nodes)
         cells = np.flatnonzero(rough(values) & (width > 1e-13 * np.abs(nodes[1:])))
         if not len(cells):
             break
-        if len(nodes) + 3 * len(cells) > _MOST_NODES:
-            raise AccuracyError("The plausibility oscillates too often to map. Narrow support=.")
+        if len(nodes) + 3 * len(cells) > most:
+            raise AccuracyError(OSCILLATES)
         new = (nodes[cells, None] + width[cells, None] * _QUARTERS).ravel()
         at = np.repeat(cells + 1, 3)
         nodes, values = np.insert(nodes, at, new), np.insert(values, at, function(new), axis=0)
@@ -43,6 +49,21 @@ def turning(values: Array, tolerance: float) -> Array:
     trough = (before <= 0) & (after <= 0) & (middle > tolerance)
     open_ = (peak | trough) & (np.maximum(np.abs(before), np.abs(after)) > tolerance)
     return np.append(open_, False) | np.insert(open_, 0, False)
+
+
+def dipping(offsets: Array) -> Array:
+    """The cells beside a place where a column turns back from 0, but may reach it between nodes."""
+    marked = np.zeros(len(offsets) - 1, dtype=bool)
+    for column in offsets.T:
+        # The lowest place may be one node, or two of one height.
+        for width in (1, 2):
+            start = np.arange(1, len(column) - width)
+            with np.errstate(all="ignore"):
+                before, after = column[[start - 1, start + width]] / column[start]
+            level = (column[start] == column[start + width - 1]) & (column[start] != 0)
+            deep = (np.minimum(before, after) > 1) & (np.maximum(before, after) > 1.25)
+            marked[start[level & deep, None] + np.arange(-1, width)] = True
+    return marked
 
 
 def changing(values: Array) -> Array:

@@ -121,12 +121,21 @@ class Simulated(Statistic):
             return np.array(np.nan)
         beyond = min((found >= self.t).sum(axis=0).min(), (found <= self.t).sum(axis=0).min())
         # The order statistics this far in lie within the true quantiles, but for the usual risk.
-        rank = int(draws * safe_share(safe_share(beyond, draws) * draws, draws))
+        rank = 1 + int(draws * safe_share(safe_share(beyond, draws) * draws, draws))
         if 2 * rank >= draws - 1:
             return np.array(1.0)
         ordered = np.sort(found.T, axis=1)
-        outside = (found <= ordered[:, rank]) | (found >= ordered[:, -1 - rank])
+        # A value tied with one of them has a larger tail than the observed one, and is inside.
+        outside = (found < ordered[:, rank]) | (found > ordered[:, -1 - rank])
         return safe_share(outside.any(axis=1).sum(), draws)
+
+    def offsets(self, theta: Array) -> Array:
+        def trimmed_mean(point: Array) -> Array:
+            found = np.sort(next(self._blocks(point, _PILOT // 4)), axis=0)
+            with np.errstate(all="ignore"):
+                return found[len(found) // 10 : len(found) - len(found) // 10].mean(axis=0)
+
+        return np.reshape(list(map(trimmed_mean, theta)), (-1, self.dim)) - self.t
 
     def failure(self, theta: Array) -> DataError:
         try:

@@ -1,16 +1,26 @@
 """The search for the parameter values at which a user's model comes near the data."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from coverset.engines.association.scan import changing, refined, steep
+from coverset.engines.association.scan import (
+    MOST_NODES,
+    OSCILLATES,
+    changing,
+    dipping,
+    refined,
+    steep,
+)
 from coverset.engines.association.statistic import Statistic
+from coverset.engines.association.walk import Walk
+from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
 
-#: A walk goes on for this many steps after the data have become impossible.
-_OVERRUN = 5
+_MOST_SIMULATED = 10_000
+#: Where a cell is split. The shares are uneven, so that no period can hide behind them.
+_BETWEEN = np.array([0.31, 0.64])
 
 
 def checked(statistic: Statistic, theta: Array, found: Array) -> Array:
@@ -21,67 +31,120 @@ def checked(statistic: Statistic, theta: Array, found: Array) -> Array:
     return found
 
 
-def along(statistic: Statistic, point: Array, index: int, density: int = 6) -> tuple[Array, Array]:
-    """Nodes along one parameter through `point`, with the normal scores of u, which may be NaN."""
-    pilot = statistic.pilot()
+class Line:
+    """The values of one parameter through `point`, with the others held."""
 
-    def scores(values: Array) -> Array:
-        theta = np.tile(point, (len(values), 1))
-        theta[:, index] = values
-        return pilot.scores(theta)
+    def __init__(self, statistic: Statistic, point: Array, index: int) -> None:
+        self._pilot, self._point, self._index = statistic.pilot(), point, index
+        self._support = statistic.support
+        #: A normal score at which the data have become impossible, as far as can be told.
+        self.limit = 6.0
+        if statistic.draws:
+            self.limit = float(-special.ndtri(20 / self._pilot.draws) - 1e-6)
+        #: The part of the support that the last search covered, if it had to leave some out.
+        self.partial: tuple[float, float] | None = None
 
-    nodes = statistic.support.ladder(index, density)
-    if pilot.draws:
-        nodes, found = _walked(scores, nodes, point[index], _limit(pilot))
-        return refined(scores, nodes, found, lambda z: steep(z, 0.8))
-    found = scores(nodes)
-    kept = changing(np.nan_to_num(found, nan=99.0)) | np.isnan(found).any(axis=1)
-    return refined(scores, nodes[kept], found[kept], lambda z: steep(z, 0.3))
+    def points(self, values: Array) -> Array:
+        theta = np.tile(self._point, (len(values), 1))
+        theta[:, self._index] = values
+        return theta
+
+    def _scores(self, values: Array) -> Array:
+        return self._pilot.scores(self.points(values))
+
+    def _resolved(self, nodes: Array, z: Array) -> tuple[Array, Array]:
+        if self._pilot.draws:
+            return refined(self._scores, nodes, z, lambda z: steep(z, 0.8), _MOST_SIMULATED)
+        kept = changing(np.nan_to_num(z, nan=99.0)) | np.isnan(z).any(axis=1)
+        return refined(self._scores, nodes[kept], z[kept], lambda z: steep(z, 0.3))
+
+    def _with(self, nodes: Array, z: Array, new: Array) -> tuple[Array, Array]:
+        if not len(new := np.setdiff1d(new, nodes)):
+            return nodes, z
+        at = nodes.searchsorted(new)
+        return self._resolved(np.insert(nodes, at, new), np.insert(z, at, self._scores(new), 0))
+
+    def nearest(self, density: int = 6, whole: bool = False) -> tuple[Array, Array]:
+        """Nodes that resolve u, with its normal scores, which may be NaN.
+
+        A simulator is followed only a little past the first values that fit, unless `whole`.
+        """
+        nodes = self._support.ladder(self._index, density)
+        if not self._pilot.draws:
+            return self._resolved(nodes, self._scores(nodes))
+        ends = self._support.low[self._index], self._support.high[self._index]
+        walk = Walk(self._scores, nodes, self._point[self._index], self.limit)
+        walk.past_the_data()
+        self.partial = None if not whole or walk.to_the_ends(*ends) else walk.span
+        return self._resolved(*walk.seen())
+
+    def everywhere(self, density: int = 6) -> tuple[Array, Array]:
+        """Likewise, with every place found at which the law comes back to the data."""
+        nodes, z = self.nearest(density, whole=True)
+        ladder = self._support.ladder(self._index, 6)
+        ladder = ladder[(ladder >= nodes[0]) & (ladder <= nodes[-1])]
+        nodes, z = self._with(nodes, z, self._dips(ladder))
+        # A law that has come back once may do so often, and between any two nodes.
+        found = 1
+        while (visits := len(self.visits(z))) > found:
+            ladder = np.union1d(ladder, ladder[:-1, None] + np.diff(ladder)[:, None] * _BETWEEN)
+            if len(ladder) > (_MOST_SIMULATED if self._pilot.draws else MOST_NODES):
+                raise AccuracyError(OSCILLATES)
+            nodes, z = self._with(nodes, z, np.union1d(ladder, self._dips(ladder)))
+            found = visits
+        return nodes, z
+
+    def _dips(self, ladder: Array) -> Array:
+        """Further nodes, where the law comes toward the data and turns back unseen."""
+
+        def offsets(values: Array) -> Array:
+            found = self._pilot.offsets(self.points(values))
+            if self._pilot.draws:
+                # Among the data an offset is mostly noise, and u shows all there is to see.
+                return np.where(np.abs(self._scores(values)) < 1, 0.0, found)
+            return found
+
+        most = _MOST_SIMULATED if self._pilot.draws else MOST_NODES
+        return np.setdiff1d(refined(offsets, ladder, offsets(ladder), dipping, most)[0], ladder)
+
+    def visits(self, z: Array) -> list[int]:
+        """The best node of each separate stretch on which the law comes near the data."""
+        depth = np.nan_to_num(np.abs(z).max(axis=1), nan=np.inf)
+        stretches = np.split(np.arange(len(z)), np.flatnonzero(depth >= self.limit))
+        best = [int(one[depth[one].argmin()]) for one in stretches if len(one)]
+        return [index for index in best if depth[index] < self.limit - 0.3]
 
 
-def _limit(statistic: Statistic) -> float:
-    """A normal score at which the data have become impossible, as far as can be told."""
-    return float(-special.ndtri(20 / statistic.draws) - 1e-6) if statistic.draws else 6.0
+class Survey(NamedTuple):
+    """What the search found, for a model of one parameter."""
+
+    nodes: Array
+    """Values of the parameter that resolve u."""
+    scores: Array
+    """The normal scores of u there."""
+    partial: tuple[float, float] | None
+    """The part of the support that was searched, if some had to be left out."""
 
 
-def _walked(
-    scores: Callable[[Array], Array], nodes: Array, start: float, limit: float
-) -> tuple[Array, Array]:
-    """Go out both ways from `start`, no further than needed: a simulator can be costly far off."""
-    first = int(np.abs(nodes - start).argmin())
-    seen, idle, ends = {first: scores(nodes[first : first + 1])[0]}, [0, 0], [first, first]
-    while True:
-        z = np.array(list(seen.values()))
-        # The data have been met once a score has been moderate, or has changed its sign.
-        met = (np.abs(z) < limit).any() or ((z > 0).any(axis=0) & (z < 0).any(axis=0)).any()
-        room = [ends[0] > 0, ends[1] < len(nodes) - 1]
-        # A set that is open at one end often comes back at the other, as Fieller's does.
-        open_ = [not room[end] and not idle[end] and abs(nodes[ends[end]]) > 1e20 for end in (0, 1)]
-        going = [
-            room[end] and (not met or idle[end] < _OVERRUN or open_[1 - end]) for end in (0, 1)
-        ]
-        if not any(going):
-            order = sorted(seen)
-            return nodes[order], np.array([seen[index] for index in order])
-        for end in np.flatnonzero(going).tolist():
-            before, ends[end] = seen[ends[end]], ends[end] + 2 * end - 1
-            now = seen[ends[end]] = scores(nodes[ends[end], None])[0]
-            lost = not (np.abs(now) < limit).all() and not (np.abs(now - before) > 1e-6).any()
-            idle[end] = idle[end] + 1 if lost else 0
+def refuse_atom_anywhere(statistic: Statistic, line: Line, index: int = 0) -> None:
+    """Where nothing fits, look for an atom: at the top of one, u is 1 whatever the parameter."""
+    statistic.refuse_atom(line.points(statistic.support.ladder(index, 1)))
 
 
-def surveyed(statistic: Statistic) -> tuple[Array, Array]:
-    """For a model of one parameter: nodes that resolve u, and the normal scores there."""
+def surveyed(statistic: Statistic) -> Survey:
+    """Search the support of a model of one parameter, and verify the model where it fits."""
     support = statistic.support
     around = support.working(support.start()) + np.array([[0.0], [-1.0], [1.0]])
     statistic.verify(support.values(around), False)
-    nodes, z = along(statistic, support.start(), 0, statistic.density)
+    line = Line(statistic, support.start(), 0)
+    nodes, z = line.everywhere(statistic.density)
     if not (statistic.draws or statistic.step or (np.abs(z) < 6).any()):
+        refuse_atom_anywhere(statistic, line)
         # Before the data are called impossible, look for a narrow dip between the nodes.
-        nodes, z = along(statistic, support.start(), 0, 1000)
+        nodes, z = line.nearest(1000)
     known = ~np.isnan(z).any(axis=1)
     depth = np.abs(z).max(axis=1)
-    near = depth < _limit(statistic.pilot())
+    near = depth < line.limit
     # The function may fail where the data are already impossible, but not next to where they fit.
     before = known.cumsum()
     beside = np.append(near[known], False)[before] | np.insert(near[known], 0, False)[before]
@@ -91,16 +154,19 @@ def surveyed(statistic: Statistic) -> tuple[Array, Array]:
     if harmful.any() or not known.any():
         nearest = np.where(harmful, np.abs(nodes - support.start()), np.inf).argmin()
         raise statistic.failure(nodes[nearest, None])
-    typical = np.flatnonzero((depth < 2) & ~support.remote(nodes))
+    # Remote values serve only where the unit of the parameter leaves no others.
+    usual = near & ~support.remote(nodes)
+    if not usual.any():
+        usual = near & (nodes != support.low) & (nodes != support.high) & (nodes != 0)
+    typical = np.flatnonzero(usual & (depth < 2))
     if len(typical):
         statistic.verify(
             nodes[typical[np.linspace(0, len(typical) - 1, 3).astype(int)], None], True
         )
-    if not near.any():
-        # At the greatest value of a discrete statistic the cdf is 1, whatever the parameter.
-        statistic.refuse_atom(nodes[known, None])
+    elif near.any():
+        statistic.refuse_atom(nodes[[np.nanargmin(depth)], None])
     nodes, z = nodes[known], z[known]
     if not statistic.draws:
-        return nodes, z
+        return Survey(nodes, z, None)
     kept = changing(np.round(z, 1))
-    return nodes[kept], z[kept]
+    return Survey(nodes[kept], z[kept], line.partial)
