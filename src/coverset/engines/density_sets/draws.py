@@ -34,14 +34,14 @@ def enough(count: int, level: float) -> None:
         )
 
 
-def highest_of_draws(x: Array, level: float) -> Highest:
-    """The HPD set from the sorted draws `x`."""
+def highest_of_draws(x: Array, level: float, clump: float = 1.0) -> Highest:
+    """The HPD set from the sorted draws `x`, of which at least `clump` count as one."""
     enough(len(x), level)
     if x[0] == x[-1]:
         raise DataError(f"Every draw is {x[0]:.15g}, so they show no spread. Check the sampler.")
     tied = x[1:] == x[:-1]
     if not tied.any():
-        return Highest(_shortest(x, level, 1.0))
+        return Highest(_shortest(x, level, clump))
     starts = np.flatnonzero(np.append(True, ~tied))
     values, counts = x[starts], np.diff(starts, append=len(x))
     step = np.diff(values).min()
@@ -49,14 +49,14 @@ def highest_of_draws(x: Array, level: float) -> Highest:
     if lattice[-1] > 1e7 or np.abs(lattice - np.rint(lattice)).max() > 1e-3:
         # A sampler that stays put repeats a draw, which then counts for less.
         typical = np.minimum(counts, np.quantile(counts, 0.99))
-        return Highest(_shortest(x, level, float(typical @ typical / typical.sum())))
+        return Highest(_shortest(x, level, max(clump, float(typical @ typical / typical.sum()))))
     # Counts and rounded values: each stands for its own stretch of the line.
     ranks = np.arange(len(x)) - starts.repeat(counts)
     spread = x + step * ((ranks + 0.5) / counts.repeat(counts) - 0.5)
     fine = counts.max() < 0.002 * len(x)
     # A window may take one draw from the next value, which lies only half a spacing off.
     inward = np.array([0, 0] if fine else [1, -1])
-    pieces = x[spread.searchsorted(_shortest(spread, level, 1.0, fine)) + inward]
+    pieces = x[spread.searchsorted(_shortest(spread, level, clump, fine)) + inward]
     apart = pieces[1:, 0] - pieces[:-1, 1] > 1.5 * step
     pieces = np.column_stack([pieces[np.append(True, apart), 0], pieces[np.append(apart, True), 1]])
     held = x.searchsorted(pieces[:, 1], "right") - x.searchsorted(pieces[:, 0])

@@ -10,10 +10,16 @@ from coverset.core.interval import Interval
 from coverset.core.quantity import user_pieces
 from coverset.core.support import Support, Unbounded
 from coverset.core.transform import IDENTITY, Transform
+from coverset.engines.density_sets.chains import (
+    dependent,
+    effective_draws,
+    is_sorted,
+    labelled_draws,
+)
 from coverset.engines.density_sets.draws import highest_of_draws
 from coverset.engines.density_sets.functions import UserFunction, integrable
 from coverset.engines.density_sets.scipy_laws import Distribution, is_law
-from coverset.engines.density_sets.univariate import Tabulated, Univariate
+from coverset.engines.density_sets.univariate import Highest, Tabulated, Univariate
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 from coverset.numerics.interpolant import Interpolant
@@ -22,6 +28,10 @@ from coverset.numerics.peaks import peaks_of
 
 #: The tolerance of a user's density, by its number of variables.
 TOLERANCES = {1: 1e-9, 2: 1e-6, 3: 1e-4}
+_SORTED = (
+    "The draws are sorted, so they are taken as independent. Give a chain in the order in which it "
+    "was drawn, to have its autocorrelation allowed for."
+)
 
 
 def hpd(source: Any, level: float = 0.95, *, support: Any = None) -> Interval:
@@ -35,7 +45,9 @@ def hpd(source: Any, level: float = 0.95, *, support: Any = None) -> Interval:
     source
         A SciPy distribution (frozen or new-style, continuous or discrete, or a mixture); a function
         that gives the log of a density, up to a constant; or draws, as a 1-D array or as chains by
-        draws, which are pooled.
+        draws, which are pooled. Of an array with named dimensions, such as an ArviZ variable, only
+        the chains and draws are pooled. Keep draws in the order in which they were made: their
+        autocorrelation then goes into ``simulation_error``.
     level
         The probability that the set holds. A discrete law reports what it reached as ``mass``.
     support
@@ -59,10 +71,8 @@ def hpd(source: Any, level: float = 0.95, *, support: Any = None) -> Interval:
         with np.errstate(all="ignore"):
             found = law.highest(level, None if transform.link is IDENTITY else transform.log_slope)
     else:
-        x = sorted_draws(source, support)
-        found, transform = highest_of_draws(x, level), Transform()
-        method = f"highest density, from the spacings of {len(x):,} draws"
-        guarantee, error = Guarantee.APPROXIMATE, float(np.sqrt(level * (1 - level) / len(x)))
+        (found, effective, method), transform = _of_draws(source, level, support), Transform()
+        guarantee, error = Guarantee.APPROXIMATE, float(np.sqrt(level * (1 - level) / effective))
     pieces = user_pieces(found.pieces[None], transform, ())
     return Interval(pieces, level, guarantee, method, "both", "", found.notes, error, found.mass)
 
@@ -97,19 +107,49 @@ def _no_support(support: Any, source: Any, own: tuple[float, float] | None) -> N
         )
 
 
-def sorted_draws(source: Any, support: Any = None) -> Array:
-    """Checked draws of one variable, pooled over chains and sorted."""
+def _of_draws(source: Any, level: float, support: Any) -> tuple[Highest, float, str]:
+    """The set, the number of independent draws that it is worth, and the method."""
+    readings = _as_chains(source, support)
+    x = np.sort(readings[0], axis=None)
+    found, method = (
+        highest_of_draws(x, level),
+        f"highest density, from the spacings of {len(x):,} draws",
+    )
+    if is_sorted(readings[0]):
+        return found._replace(notes=(_SORTED,)), len(x), method
+    counts = [
+        effective_draws(
+            chains, np.any([(a <= chains) & (chains <= b) for a, b in found.pieces], 0), level
+        )
+        for chains in readings
+        if dependent(chains)
+    ]
+    if not counts:
+        return found, len(x), method
+    count = min(counts)
+    return (
+        highest_of_draws(x, level, len(x) / count),
+        count,
+        f"{method}, worth {count:,.0f} independent ones",
+    )
+
+
+def _as_chains(source: Any, support: Any) -> list[Array]:
+    """Checked draws of one variable as chains by draws: both ways, if the axes may be swapped."""
     if hasattr(source, "keys") and not hasattr(source, "dtype"):
         raise DataError("The draws hold several variables: pick one, as in draws['mu'].")
-    x = checks.numbers(source, "draws")
-    if not x.ndim or x.squeeze().ndim > 2 or (x.ndim == 2 and 1 < x.shape[1] < min(len(x), 10)):
-        raise DataError(
-            f"draws has shape {x.shape}: give a SciPy law, a log-density, a 1-D array, or chains "
-            "by draws. For several variables use hpd_region."
-        )
+    x = labelled = labelled_draws(source)
+    if x is None:
+        x = checks.numbers(source, "draws")
+        rows = np.atleast_2d(x.squeeze())
+        if not x.ndim or rows.ndim > 2 or rows.shape[1] < min(len(rows), 10):
+            raise DataError(
+                f"draws has shape {x.shape}: give a SciPy law, a log-density, a 1-D array, or "
+                "chains by draws. For several variables use hpd_region."
+            )
     if support is not None:
         ends = Support.checked(support)
         checks.refuse((x < ends.low) | (x > ends.high), x, "draws", "it lies outside the support.")
-    x = x.ravel()
-    x.sort()
-    return x
+    if labelled is not None:
+        return [labelled]
+    return [rows, rows.T] if len(rows) > rows.shape[1] else [rows]

@@ -12,6 +12,12 @@ from coverset.core.guarantee import Guarantee
 from coverset.core.joint import Joint, Region
 from coverset.core.support import Support, Unbounded
 from coverset.core.transform import Transform
+from coverset.engines.density_sets.chains import (
+    dependent,
+    effective_draws,
+    is_sorted,
+    labelled_draws,
+)
 from coverset.engines.density_sets.draws import enough
 from coverset.engines.density_sets.functions import UserFunction, arguments, integrable
 from coverset.engines.density_sets.one_variable import TOLERANCES
@@ -199,22 +205,28 @@ def _of_density(function: Any, level: float, support: Any, starts: Array | None)
     return Joint(tuple(names), contour).region(level)
 
 
+def _column(source: Any, name: str) -> Array:
+    labelled = labelled_draws(source, name)
+    return np.atleast_1d(checks.numbers(source, name).squeeze()) if labelled is None else labelled
+
+
 def _of_draws(source: Any, level: float, function: Any) -> Region:
     names = list(source.keys()) if hasattr(source, "keys") else getattr(source, "columns", None)
     if names is None:
-        draws = checks.numbers(source, "draws")
+        labelled = labelled_draws(source, variables=True)
+        draws = checks.numbers(source, "draws") if labelled is None else labelled
     else:
-        columns = [checks.numbers(source[name], f"draws[{name!r}]").ravel() for name in names]
-        if len({len(column) for column in columns}) != 1:
+        columns = [_column(source[name], f"draws[{name!r}]") for name in names]
+        if len({column.size for column in columns}) != 1:
             raise DataError("The variables have different numbers of draws.")
-        draws = np.column_stack(columns)
+        draws = np.stack([column.reshape(columns[0].shape) for column in columns], axis=-1)
     size = draws.shape[-1] if draws.ndim > 1 else 1
     if size < 2 or size**2 > draws.size:
         raise DataError(
             f"draws has shape {draws.shape}: put the variables on the last axis. For one variable "
             "use hpd."
         )
-    draws = draws.reshape(-1, size)
+    length, draws = draws.shape[-2], draws.reshape(-1, size)
     enough(len(draws), level)
     if np.linalg.matrix_rank((draws - draws[0]) / (np.ptp(draws, axis=0) + 1e-300)) < size:
         raise DataError("The draws lie on a line or a plane: drop a redundant variable.")
@@ -239,7 +251,13 @@ def _of_draws(source: Any, level: float, function: Any) -> Region:
         raise DataError(f"Draws of {size} variables need their density: give log_density=.")
     nodes = draws, heights, np.full(len(draws), 1 / len(draws))
     contour = DensityContour(density, [Support()] * size, nodes, Guarantee.APPROXIMATE, method)
-    contour.simulation_error = float(np.sqrt(level * (1 - level) / len(draws)))
+    inside = (heights >= np.quantile(heights, 1 - level)).reshape(-1, length)
+    counts = [
+        effective_draws(chains, inside, level)
+        for chains in draws.T.reshape(size, -1, length)
+        if dependent(chains) and not is_sorted(chains)
+    ]
+    contour.simulation_error = float(np.sqrt(level * (1 - level) / min(counts, default=len(draws))))
     return Joint(tuple(names), contour).region(level)
 
 
