@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -111,3 +112,59 @@ def test_a_failed_write_leaves_the_old_file_and_no_part(write, run, monkeypatch)
     assert (done.exit_code, Path("out.json").read_text()) == (2, before)
     assert "No space left" in done.stderr
     assert sorted(os.listdir()) == ["data.csv", "out.json"]
+
+
+def shell(line):
+    """Run a line in which `coverset` is the command under test."""
+    script = f'coverset() {{ {shlex.join(COMMAND)} "$@"; }}; {line}'
+    return subprocess.run(["sh", "-c", script], capture_output=True, text=True, timeout=120)
+
+
+@posix
+@pytest.mark.parametrize(
+    "line",
+    [
+        "echo first > log; coverset binomial 3 10 -o /dev/stdout >> log; echo last >> log",
+        "(echo first; coverset binomial 3 10 -o /dev/stdout; echo last) > log",
+        "echo first > log; coverset binomial 3 10 -o /dev/fd/5 5>> log; echo last >> log",
+        "ln -s /dev/stderr to; (echo first; coverset binomial 3 10 -o to; echo last) > log 2>&1",
+    ],
+)
+def test_output_to_an_open_stream_is_appended(line):
+    assert shell(line).returncode == 0
+    first, title, *_, last = Path("log").read_text().splitlines()
+    assert (first, title, last) == ("first", "Binomial fit", "last")
+
+
+@posix
+def test_a_link_to_a_file_is_kept_and_the_file_replaced(run):
+    Path("real").write_text("old")
+    Path("link").symlink_to("real")
+    assert run("binomial 3 10 -o link").exit_code == 0
+    assert Path("link").is_symlink()
+    assert Path("real").read_text().startswith("Binomial fit")
+
+
+@posix
+@pytest.mark.parametrize("option", ["--output", "--report"])
+@pytest.mark.parametrize("target", ["loop", "loop/inside", "x" * 300 + ".txt", "."])
+def test_an_impossible_target_is_a_message(write, run, option, target):
+    write(x=[1, 2, 4])
+    Path("loop").symlink_to("loop")
+    done = run(f"fit data.csv {option} {target}")
+    assert (done.exit_code, Path("loop").is_symlink()) == (2, True)
+    assert "cannot be written" in done.stderr
+
+
+@posix
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("coverset fit - -o out <&-", 2, "Error: Standard input is closed"),
+        ("coverset binomial 3 10 >&-", 2, "Error: Standard output is closed"),
+        ("coverset binomial 3 10 2>&-", 0, ""),
+    ],
+)
+def test_a_closed_standard_stream(line, status, message):
+    done = shell(line)
+    assert (done.returncode, done.stderr.partition(": name")[0]) == (status, message)

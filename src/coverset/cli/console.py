@@ -52,7 +52,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     It yields a function of the steps done and the steps in all. Until that is called, the bar
     only shows that work goes on.
     """
-    if not sys.stderr.isatty():
+    if sys.stderr is None or not sys.stderr.isatty():
         yield lambda done, total: None
         return
     bars: list[Any] = []

@@ -1,5 +1,6 @@
 """Running a command's work, and sending its document where the options say."""
 
+import logging
 import os
 import shlex
 import shutil
@@ -29,7 +30,11 @@ Outcome = tuple[Document, Callable[[], Sequence[Any]]]
 
 def run(options: Options, work: Callable[[Options, Update], Outcome]) -> None:
     """Check the outputs, do the `work` under a progress bar, and write the results."""
+    _check_streams(options)
     _check_outputs(options)
+    if options.scheduler:
+        # Dask logs a traceback for each lost connection, which the error says in a line.
+        logging.getLogger("distributed.client").disabled = True
     with progress("Computing") as update:
         document, pictures = work(options, update)
         if options.report:
@@ -62,16 +67,23 @@ def _formatted(document: Document, options: Options) -> str:
     return text_of(document, width, partial(click.style, bold=True)) + "\n"
 
 
+def _check_streams(options: Options) -> None:
+    if options.file == "-" and sys.stdin is None:
+        raise DataError("Standard input is closed: name a file, or pipe the data in.")
+    if not options.output and sys.stdout is None:
+        raise DataError("Standard output is closed: name a file with --output.")
+
+
 def _check_outputs(options: Options) -> None:
     if options.json and options.csv:
         raise DataError("Choose --json or --csv, not both.")
     targets = [Path(name) for name in (options.output, options.report) if name]
-    if len({target.resolve() for target in targets}) < len(targets):
+    if len(set(map(os.path.realpath, targets))) < len(targets):
         raise DataError("--output and --report name the same file: give each its own.")
     for target in targets:
         if options.file and _is_input(target, options.file):
             raise DataError(f"{target} is the input file, and is never written over.")
-        if not target.parent.is_dir():
+        if not os.path.isdir(target.parent):
             raise DataError(f"{target} cannot be written: there is no folder {target.parent}.")
     if options.report:
         refuse_data_file(options.report)
