@@ -1,9 +1,13 @@
 import json
+from contextlib import suppress
+from itertools import product
 from math import inf, isnan
 
 import pytest
+from click.testing import CliRunner
 
 import coverset as cs
+from coverset.cli import main
 
 #: Format 1 as the first release wrote it. Every later release must open this text.
 FORMAT_1 = """{
@@ -73,3 +77,62 @@ def test_a_data_file_is_not_overwritten(tmp_path, name):
     with pytest.raises(cs.DataError, match="data file"):
         getattr(cs, name)(cs.fit([1, 2], "normal"), tmp_path / "data.csv")
     assert (tmp_path / "data.csv").read_text() == "1\n2\n"
+
+
+def places(value, path=()):
+    """The path to each field inside `value`."""
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, item in items:
+        yield (*path, key)
+        if isinstance(item, dict | list):
+            yield from places(item, (*path, key))
+
+
+def with_field(text, path, value):
+    stored = inner = json.loads(text)
+    for key in path[:-1]:
+        inner = inner[key]
+    inner[path[-1]] = value
+    return json.dumps(stored)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        (("results", 0, "level"), "x", r'results\[0\].level is "x", and must be a number'),
+        (("results", 0, "level"), True, "must be a number"),
+        (("results", 0, "notes"), "Open.", "must be a list"),
+        (("results", 0, "pieces", 0), [1, 2, 3], "two ends"),
+        (("check", "pvalue"), "0.01", "check.pvalue"),
+        (("check",), {}, "check.method is missing"),
+        (("format",), True, "format is true"),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_named(tmp_path, path, value, message):
+    (tmp_path / "a.json").write_text(with_field(FORMAT_1, path, value))
+    with pytest.raises(cs.DataError, match=message):
+        cs.load(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "fit --by lot --test shape=1 --assess shape=1:inf --joint auto --compare",
+        "coverage --reps 20 --jobs 1 --method wald",
+    ],
+)
+def test_whatever_opens_can_be_shown_and_stored(tmp_path, options):
+    data, path = tmp_path / "data.csv", tmp_path / "a.json"
+    data.write_text("lot,hours\na,3.1\na,5.2\na,9.4\nb,2.3\nb,7.7\nb,8.1\n")
+    command, *rest = options.split()
+    done = CliRunner().invoke(main, [command, str(data), "--value", "hours", "--json", *rest])
+    assert done.exit_code == 0, done.stderr
+    path.write_text(done.stdout)
+    assert cs.load(path).file["columns"]["value"] == "hours"
+    first_of_each = (p for p in places(json.loads(done.stdout)) if not {*p} & {*range(1, 99)})
+    for place, value in product(first_of_each, ["x", 0.5, None, [[]], {"x": []}]):
+        path.write_text(with_field(done.stdout, place, value))
+        with suppress(cs.DataError):
+            document = cs.load(path)
+            assert repr(document)
+            cs.save(document, tmp_path / "b.json")

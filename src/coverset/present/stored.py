@@ -12,6 +12,7 @@ from typing import Any
 from coverset.core.checks import Side
 from coverset.errors import DataError
 from coverset.present.document import Document, Entry, Result, document_of
+from coverset.present.schema import DOCUMENT, validate
 from coverset.present.wording import plain
 from coverset.present.writing import Target, refuse_data_file, write_whole
 
@@ -103,21 +104,24 @@ def save(
 def load(path: Target) -> Document:
     """Open results stored by `save` or by a command's ``--json``, in this release or an earlier.
 
-    Infinite ends come back as ``inf``. Entries that this release does not know are passed over.
+    Infinite ends come back as ``inf``. Entries that this release does not know are passed over,
+    and one of the wrong type is an error.
     """
     try:
         stored = json.loads(Path(path).read_bytes())
+        validate(stored, {"format": int})
         if stored["format"] != FORMAT:
             raise DataError(
                 f"{path} is in format {stored['format']!r}, and this release reads format "
                 f"{FORMAT}. Upgrade coverset."
             )
+        validate(stored, DOCUMENT)
         results = {key: list(map(_result, stored.get(key, []))) for key in ("results", "compared")}
         return _made(Document, {"model": "Results", "description": ""} | stored | results)
     except DataError:
         raise
-    except (OSError, ValueError, TypeError, KeyError) as error:
-        raise DataError(f"{path} cannot be opened as coverset's JSON: {error!r}.") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise DataError(f"{path} cannot be opened as coverset's JSON: {error}.") from None
 
 
 def _made(kind: Any, entry: Entry) -> Any:
@@ -125,6 +129,8 @@ def _made(kind: Any, entry: Entry) -> Any:
 
 
 def _result(entry: Entry) -> Result:
+    if any(len(piece) != 2 for piece in entry["pieces"]):
+        raise ValueError(f"each of the pieces of {entry['quantity']!r} must have two ends")
     pieces = tuple(
         (-inf if low is None else low, inf if high is None else high)
         for low, high in entry["pieces"]
