@@ -2,18 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, nullcontext
 from contextvars import ContextVar
-from typing import Any, Literal, TypeVar
+from functools import partial
+from typing import Literal
 
-from coverset.errors import DataError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from coverset.numerics.cluster import Result, Task, on_cluster
 
 #: Seconds of remaining work above which workers repay the time that they take to start.
 _WORTHWHILE = {"threads": 0.5, "processes": 4.0}
-#: Tasks handed out at once for each worker where results cannot be streamed, as under Dask.
+#: Tasks handed out at once for each worker where the backend cannot stream its results.
 _WAVE = 32
 #: Only the outermost loop is spread, or the loops would compete for the same cores.
 _inside_task = ContextVar("inside_task", default=False)
@@ -31,13 +28,16 @@ def mapped(
     With ``n_jobs=-1`` tasks run here until their pace shows that all cores would be quicker.
     An enclosing ``joblib.parallel_config`` chooses the backend, as it does for any joblib user.
     """
-    if len(tasks) == 1 and scheduler is None:
+    if scheduler is not None:
+        yield from on_cluster(partial(_call, function), tasks, scheduler)
+        return
+    if len(tasks) == 1:
         yield function(tasks[0])
         return
     done = 0
     if n_jobs == -1 and _inside_task.get():
         n_jobs = 1
-    while scheduler is None and n_jobs in (-1, 1) and done < len(tasks):
+    while n_jobs in (-1, 1) and done < len(tasks):
         start = time.perf_counter()
         result = _call(function, tasks[done])
         pace, done = time.perf_counter() - start, done + 1
@@ -50,19 +50,12 @@ def mapped(
         return
     import joblib
 
-    with ExitStack() as stack:
-        if scheduler is not None:
-            stack.enter_context(_client(scheduler))
-        # The backend is chosen for this loop alone, and not for the code that reads its results.
-        with joblib.parallel_config(backend="dask") if scheduler else nullcontext():
-            n_jobs = -1 if scheduler else n_jobs
-            streams = joblib.parallel.get_active_backend(prefer)[0].supports_return_generator
-            form = "generator" if streams else "list"
-            parallel = joblib.Parallel(
-                n_jobs, prefer=prefer, return_as=form, pre_dispatch="4*n_jobs"
-            )
-            wave = len(tasks) if streams else _WAVE * max(joblib.effective_n_jobs(n_jobs), 1)
-        stack.enter_context(parallel)
+    streams = joblib.parallel.get_active_backend(prefer)[0].supports_return_generator
+    form = "generator" if streams else "list"
+    wave = len(tasks) if streams else _WAVE * max(joblib.effective_n_jobs(n_jobs), 1)
+    with joblib.Parallel(
+        n_jobs, prefer=prefer, return_as=form, pre_dispatch="4*n_jobs"
+    ) as parallel:
         call = joblib.delayed(_call)
         for first in range(done, len(tasks), wave):
             yield from parallel(call(function, task) for task in tasks[first : first + wave])
@@ -74,18 +67,3 @@ def _call(function: Callable[[Task], Result], task: Task) -> Result:
         return function(task)
     finally:
         _inside_task.reset(token)
-
-
-def _client(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise DataError(
-            "scheduler= needs Dask: install coverset with the extra 'cluster'."
-        ) from None
-    try:
-        return Client(scheduler, timeout=20)
-    except (OSError, ValueError) as error:
-        raise DataError(
-            f"scheduler={scheduler!r}: no Dask scheduler answers there ({error})."
-        ) from None
