@@ -156,3 +156,25 @@ def test_a_prior_that_excludes_a_count():
     for prior in (stats.uniform(2, 1), stats.uniform(0, 0.1)):
         with pytest.raises(cs.DataError, match="excludes the data"):
             cs.binomial(900, 1000).posterior(prior)
+
+
+@pytest.mark.parametrize(
+    ("fit", "given", "needed"),
+    [
+        (lambda: cs.fit([5, 5], "weibull", failed=[0, 0]), "shape", "scale"),
+        (lambda: cs.fit([5, 5], "gamma", failed=[0, 0]), "shape", "scale"),
+        (lambda: cs.fit([5, 5], "lognormal", failed=[0, 0]), "sigma", "mu"),
+        (lambda: cs.fit([9], "weibull"), "scale", "shape"),
+        (lambda: cs.power_law([], end=100), "shape", "lambda"),
+    ],
+)
+def test_an_improper_posterior_names_the_parameter_that_needs_a_prior(fit, given, needed):
+    with pytest.raises(cs.DataError, match=f"improper.*cannot bound '{needed}': give it"):
+        fit().posterior({given: stats.gamma(9, scale=0.25)})
+
+
+def test_an_improper_regression_names_the_group_with_no_failure():
+    frame = {"t": [1, 2, 3, 4, 5, 5, 2, 3], "group": list("aaaabbcc")}
+    fit = cs.regress("t ~ group", frame, "weibull", failed=[1, 1, 1, 1, 0, 0, 1, 1])
+    with pytest.raises(cs.DataError, match=r"cannot bound 'group\[T.b\]': give it"):
+        fit.posterior({"shape": stats.gamma(9, scale=0.25)})

@@ -1,6 +1,6 @@
 """From a problem and its priors to the model that answers for their posterior."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -30,12 +30,17 @@ def location_scale_model(
     coefficients: list[Prior],
     basis: Array,
     exact: Callable[[], ConditionalEngine | None],
+    rotated: Mapping[str, Array] | None = None,
 ) -> LifeModel:
-    """The posterior of one sample. `exact` gives the conditional engine, if the data have one."""
+    """The posterior of one sample. `exact` gives the conditional engine, if the data have one.
+
+    If `basis` mixes the coefficients that have no prior, `rotated` gives each one's row in β.
+    """
     priors = coefficients if scale is None else [scale, *coefficients]
     shortcut: Borrowed | None
-    with proper():
-        _refuse_improper(problem, scale, coefficients, basis)
+    flat = [*_flat(priors), *(rotated or ())]
+    with proper(flat):
+        _refuse_improper(problem, scale, coefficients, basis, rotated or {})
         rows = _condensed(problem, scale)
         if all(prior.law is None for prior in priors) and (engine := exact()):
             sampled = problem.p > MOST_PRODUCT + 1 and not isinstance(engine, NormalEngine)
@@ -44,22 +49,29 @@ def location_scale_model(
             shortcut = borrowed(problem, rows, scale, coefficients, basis)
     noise = ScaledNoise(problem.family.law, rows, problem.spread.item())
     start = partial(_start, problem)
-    return _checked(LifeModel(problem, noise, scale, coefficients, basis, start, shortcut))
+    return _checked(LifeModel(problem, noise, scale, coefficients, basis, start, shortcut), flat)
 
 
 def gamma_model(problem: Problem, shape: Prior, coefficients: list[Prior]) -> LifeModel:
     """The posterior of one gamma sample. `shape` is the prior of minus the log of the shape."""
-    with proper():
+    flat = _flat([shape, *coefficients])
+    with proper(flat):
         if shape.law is None and _located(problem) <= sum(p.law is None for p in coefficients):
             raise DivergentError
     noise, start = GammaNoise(problem.rows), partial(_gamma_start, problem)
-    return _checked(LifeModel(problem, noise, shape, coefficients, np.eye(problem.p), start, None))
+    model = LifeModel(problem, noise, shape, coefficients, np.eye(problem.p), start, None)
+    return _checked(model, flat)
 
 
-def _checked(model: LifeModel) -> LifeModel:
+def _flat(priors: list[Prior]) -> list[object]:
+    """The names of the parameters that have no proper prior."""
+    return [prior.name for prior in priors if prior.law is None and prior.name is not None]
+
+
+def _checked(model: LifeModel, flat: list[object]) -> LifeModel:
     """An improper posterior must be an error now, and not at the first question."""
     if model.borrowed is None:
-        with proper():
+        with proper(flat):
             _ = model.joint
     return model
 
@@ -71,7 +83,11 @@ def _located(problem: Problem) -> float:
 
 
 def _refuse_improper(
-    problem: Problem, scale: Prior | None, coefficients: list[Prior], basis: Array
+    problem: Problem,
+    scale: Prior | None,
+    coefficients: list[Prior],
+    basis: Array,
+    rotated: Mapping[str, Array],
 ) -> None:
     """Refuse a likelihood that does not vanish as σ goes to 0 or ∞, if σ has no prior to help."""
     flat = sum(prior.law is None for prior in coefficients)
@@ -88,8 +104,12 @@ def _refuse_improper(
         free = np.linalg.inv(basis).T[[prior.law is None for prior in coefficients]]
         found = maximum(problem)
         information = free @ found.information[0, : problem.p, : problem.p] @ free.T
-        if found.value[0] < np.inf and np.linalg.eigvalsh(information)[0] < 1e-9:
-            raise DivergentError
+        values, directions = np.linalg.eigh(information)
+        if found.value[0] < np.inf and values[0] < 1e-9:
+            level = np.linalg.qr(free.T @ directions[:, values < 1e-9])[0]
+            norm = np.linalg.norm
+            with proper([name for name, c in rotated.items() if norm(c @ level) > 1e-4 * norm(c)]):
+                raise DivergentError
 
 
 def _start(problem: Problem) -> tuple[Array, float]:

@@ -15,12 +15,20 @@ from coverset.engines.density_sets.univariate import Univariate
 from coverset.engines.engine import Engine, Survivors
 from coverset.numerics.arrays import Array
 
-REMEDY = "The data cannot bound every parameter: give a proper prior to one that has none."
 
+def proper(unbounded: Sequence[object] = ()) -> AbstractContextManager[None]:
+    """The context in which a fitted model's posterior is integrated.
 
-def proper() -> AbstractContextManager[None]:
-    """The context in which a fitted model's posterior is integrated."""
-    return integrable("posterior", REMEDY)
+    `unbounded` names the parameters that have no prior, and may be to blame if it is improper.
+    """
+    names = ", ".join(map(repr, unbounded))
+    if len(unbounded) == 1:
+        return integrable("posterior", f"The data cannot bound {names}: give it a proper prior.")
+    return integrable(
+        "posterior",
+        f"The data cannot bound {f'all of {names}' if names else 'every parameter'}: give a proper "
+        "prior to one or more that have none.",
+    )
 
 
 class PosteriorEngine(Engine):

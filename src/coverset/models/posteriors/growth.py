@@ -120,7 +120,7 @@ class _ShapeAndRate(Chart):
 def power_law_posterior(fit: PowerLawFit, prior: Any) -> PowerLawPosterior:
     """The posterior of a power-law fit. The invariant prior is ``1 / (lambda * shape**2)``."""
     laws = checked_priors(prior, fit.parameters)
-    with proper():
+    with proper([name for name in fit.parameters if name not in laws]):
         model = GrowthModel(
             fit.process, -float(np.log(fit.latest)), laws.get("shape"), laws.get("lambda")
         )

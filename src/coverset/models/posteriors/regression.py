@@ -102,5 +102,7 @@ def regression_posterior(fit: RegressionFit, prior: Any) -> RegressionPosterior:
         engine = model.engine("auto") if model.design.pivotal else None
         return engine if isinstance(engine, ConditionalEngine) else None
 
-    life = location_scale_model(problem, scale, coefficients, basis, exact)
+    rows = dict(zip(terms.names, model.standardised(np.eye(len(terms.names)))[1], strict=True))
+    rotated = {name: row for name, row in rows.items() if name in free and name not in laws}
+    life = location_scale_model(problem, scale, coefficients, basis, exact, rotated)
     return RegressionPosterior(fit, spelled(laws, free, "invariant"), model, terms, problem, life)
