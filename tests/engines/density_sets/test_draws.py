@@ -114,7 +114,7 @@ def test_the_error_of_autocorrelated_draws_is_their_real_scatter(correlation, sh
 
 def test_too_few_effective_draws_are_refused():
     rng = np.random.default_rng(7)
-    apart = rng.normal(size=(4, 1000)) + 3 * np.arange(4)[:, None]
+    apart = autoregressive(rng, 0.7, (4, 1000)) + 3 * np.arange(4)[:, None]
     variables = rng.normal(size=(1000, 12)) + np.arange(12)
     for draws in (
         autoregressive(rng, 0.999, 4000),
@@ -124,6 +124,14 @@ def test_too_few_effective_draws_are_refused():
     ):
         with pytest.raises(cs.DataError, match="worth only about"):
             cs.hpd(draws)
+
+
+def test_rows_of_independent_draws_that_differ_are_pooled_with_a_large_error():
+    rows = np.random.default_rng(12).normal([[-4], [4]], size=(2, 2000))
+    found = cs.hpd(rows)
+    assert found.pieces == cs.hpd(rows.ravel()).pieces
+    assert found.simulation_error > 0.05
+    assert "chains disagree" in found.notes[0]
 
 
 def test_the_order_of_independent_draws_does_not_matter():

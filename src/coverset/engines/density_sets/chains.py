@@ -56,7 +56,7 @@ def is_sorted(chains: Array) -> bool:
     return all(ahead(part[1:], part[:-1]).all() for part in (x[:64], x))
 
 
-def _lingering(chains: Array) -> bool:
+def lingering(chains: Array) -> bool:
     """A sign test of whether a draw is nearer to the next one than to one 16 steps on.
 
     Independent draws from several parts of a mixture, laid end to end, pass.
@@ -93,7 +93,7 @@ def _disagreeing(chains: Array) -> bool:
 
 def dependent(chains: Array) -> bool:
     """Whether the draws are clearly not independent. False alarms are too rare to meet."""
-    return _lingering(chains) or _disagreeing(chains)
+    return lingering(chains) or _disagreeing(chains)
 
 
 def _autocorrelation_time(scores: Array) -> float:
@@ -113,15 +113,15 @@ def _autocorrelation_time(scores: Array) -> float:
     return max(float(block * (2 * pairs[pairs > 0].sum() - covariance[0]) / variance), 1.0)
 
 
-def effective_draws(chains: Array, inside: Array, level: float) -> float:
+def effective_draws(chains: Array, inside: Array, level: float, strict: bool = True) -> float:
     """What `dependent` draws are worth for the probability of the set that holds those `inside`.
 
-    Too few for `level` are refused.
+    If `strict`, too few for `level` are refused.
     """
     ranks = sum((chains > cut for cut in _cuts(chains, 12)), np.zeros(chains.shape, np.int8))
     bulk = chains.size / _autocorrelation_time(ranks)
     count = min(chains.size / _autocorrelation_time(inside), _TAIL_GAIN * bulk)
-    if bulk < _FEWEST_IN_BULK or count < fewest_draws(level):
+    if strict and (bulk < _FEWEST_IN_BULK or count < fewest_draws(level)):
         raise DataError(
             f"The {chains.size:,} draws are autocorrelated, or their chains disagree, so they are "
             f"worth only about {min(bulk, count):.0f} independent ones: too few for a "

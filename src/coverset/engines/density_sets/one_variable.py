@@ -15,6 +15,7 @@ from coverset.engines.density_sets.chains import (
     effective_draws,
     is_sorted,
     labelled_draws,
+    lingering,
 )
 from coverset.engines.density_sets.draws import highest_of_draws
 from coverset.engines.density_sets.functions import UserFunction, integrable
@@ -28,6 +29,10 @@ from coverset.numerics.peaks import peaks_of
 
 #: The tolerance of a user's density, by its number of variables.
 TOLERANCES = {1: 1e-9, 2: 1e-6, 3: 1e-4}
+_APART = (
+    "The chains disagree, so this is a set of their mixture in equal parts. If they are meant to "
+    "follow one law, the sampler has not converged."
+)
 _SORTED = (
     "The draws are sorted, so they are taken as independent. Give a chain in the order in which it "
     "was drawn, to have its autocorrelation allowed for."
@@ -117,21 +122,18 @@ def _of_draws(source: Any, level: float, support: Any) -> tuple[Highest, float, 
     )
     if is_sorted(readings[0]):
         return found._replace(notes=(_SORTED,)), len(x), method
-    counts = [
-        effective_draws(
-            chains, np.any([(a <= chains) & (chains <= b) for a, b in found.pieces], 0), level
-        )
-        for chains in readings
-        if dependent(chains)
-    ]
+    counts, strict = [], len(readings) > 1 or lingering(readings[0])
+    for chains in filter(dependent, readings):
+        inside = np.any([(low <= chains) & (chains <= high) for low, high in found.pieces], axis=0)
+        counts.append(effective_draws(chains, inside, level, strict))
     if not counts:
         return found, len(x), method
     count = min(counts)
-    return (
-        highest_of_draws(x, level, len(x) / count),
-        count,
-        f"{method}, worth {count:,.0f} independent ones",
+    # Rows of independent draws that differ may be the parts of a mixture, pooled on purpose.
+    found = (
+        highest_of_draws(x, level, len(x) / count) if strict else found._replace(notes=(_APART,))
     )
+    return found, count, f"{method}, worth {count:,.0f} independent ones"
 
 
 def _as_chains(source: Any, support: Any) -> list[Array]:

@@ -17,6 +17,7 @@ from coverset.engines.density_sets.chains import (
     effective_draws,
     is_sorted,
     labelled_draws,
+    lingering,
 )
 from coverset.engines.density_sets.draws import enough
 from coverset.engines.density_sets.functions import UserFunction, arguments, integrable
@@ -253,7 +254,7 @@ def _of_draws(source: Any, level: float, function: Any) -> Region:
     contour = DensityContour(density, [Support()] * size, nodes, Guarantee.APPROXIMATE, method)
     inside = (heights >= np.quantile(heights, 1 - level)).reshape(-1, length)
     counts = [
-        effective_draws(chains, inside, level)
+        effective_draws(chains, inside, level, lingering(chains))
         for chains in draws.T.reshape(size, -1, length)
         if dependent(chains) and not is_sorted(chains)
     ]
