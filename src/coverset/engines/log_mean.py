@@ -47,27 +47,28 @@ class LogMean(Constrained):
         return np.log(np.maximum(s - self.heavy * self.level, 0.05 * s))
 
     def refit(
-        self, likelihood: Likelihood, values: Array, free: Fitted, null: Array | None
+        self, likelihood: Likelihood, values: Array, free: Fitted, near: Array | None, rough: bool
     ) -> tuple[Array, Array]:
         size = max(len(values), len(free.value))
         along, across = self.frame()
         surface = _Curved(self, likelihood, np.broadcast_to(values, size), along, across)
         own = self._coordinate(free.theta)
         rest = (free.theta[:, None, :-1] @ across)[:, 0] / free.theta[:, -1:]
-        if null is None:
+        frees = [own]
+        if not rough:
             own = np.where((np.abs(free.value) > ROUGH) & (free.value < np.inf), own, 0.0)
             frees = [own + move for move in _STARTS]
-        else:
-            frees = [own, np.log(np.maximum(null[-1] - self.heavy * self.level, 1e-12))]
+        if near is not None:
+            frees.append(np.log(np.maximum(near[-1] - self.heavy * self.level, 1e-12)))
         starts = np.empty((len(frees), size, along.shape[1]))
         for start, last in zip(starts, frees, strict=True):
             start[:, :-1], start[:, -1] = rest * self.s_at(last)[:, None], last
         with np.errstate(all="ignore"):
             heights = np.fmax([likelihood(surface.point(start))[0] for start in starts], -np.inf)
         start = starts[heights.argmax(axis=0), np.arange(size)]
-        tolerance = PRECISE if null is None else ROUGH
+        tolerance = ROUGH if rough else PRECISE
         u, value, _ = ascend(
-            _Curved.__call__, surface, start, tolerance, concave=False, strict=null is None
+            _Curved.__call__, surface, start, tolerance, concave=False, strict=not rough
         )
         with np.errstate(all="ignore"):
             return surface.point(u), value

@@ -124,7 +124,11 @@ def _ends(cell: Array, time: Array, stopped: Array, units: Array, chance: Array)
 
 
 def _reverse_kaplan_meier(time: Array, stopped: Array, units: Array, chance: Array) -> Array:
-    """The `chance` quantile of the censoring time, given that it is no earlier than `time`."""
+    """The `chance` quantile of the censoring time, given that it is no earlier than `time`.
+
+    The data say nothing of censoring after the last time on record. What the estimate leaves over
+    is placed there (Efron's rule), since units that could run for ever would decide the tails.
+    """
     stops = np.unique(time[stopped])
     first = np.searchsorted(stops, time)
     events = np.bincount(first[stopped], units[stopped], len(stops))
@@ -132,7 +136,7 @@ def _reverse_kaplan_meier(time: Array, stopped: Array, units: Array, chance: Arr
     risk = units.sum() - np.cumsum(leaving)[:-1]
     hazard = np.append(0.0, np.cumsum(-np.log1p(-np.minimum(events / risk, 1 - 1e-15))))
     drawn = np.searchsorted(hazard[1:], hazard[first] - np.log1p(-chance), "right")
-    return np.where(stopped, time, np.append(stops, np.inf)[drawn])
+    return np.where(stopped, time, np.append(stops, time.max() if len(stops) else np.inf)[drawn])
 
 
 def _coarse(times: Array, units: Array, failed: Array, detail: int | None) -> Array:

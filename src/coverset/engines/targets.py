@@ -50,6 +50,13 @@ class Plane(NamedTuple):
         value, gradient, information = self.likelihood(self.point(u))
         return value, *self.along(gradient, information)
 
+    def better(self, one: Array, other: Array, ceiling: float | None) -> Array:
+        """For each plane, `other` if it is in range and more likely than `one`, and else `one`."""
+        likelier = self(other)[0] > self(one)[0]
+        if ceiling is not None:
+            likelier &= (other[:, -1] > 0) & (other[:, -1] < 0.01 * ceiling)
+        return np.where(likelier[:, None], other, one)
+
     def nearest(self, free: Fitted, plain: Array, firm: Array) -> Array:
         """The best u for the quadratic at the `free` fit, drawn to `plain` with weights `firm`."""
         pull = (free.information * (free.theta - self.origin)[:, None]).sum(axis=2)
@@ -109,7 +116,7 @@ class Constrained(Target):
             side = self.value(self.model.free.theta)[0] - values[-1]
         if not (excess * side > 0).any():
             return None
-        return signed_root(free.value, self.refit(likelihood, values, free, None)[1], excess)
+        return signed_root(free.value, self.refit(likelihood, values, free, None, False)[1], excess)
 
 
 class _Flat(Constrained):
@@ -124,23 +131,23 @@ class _Flat(Constrained):
     def reaches(
         self, likelihood: Likelihood, value: float, free: Fitted, null: Array, goal: Array
     ) -> Array:
-        return self.refit(likelihood, np.array([value]), free, null, goal)[1] > goal
+        return self.refit(likelihood, np.array([value]), free, null, True, goal)[1] > goal
 
     def refit(
         self,
         likelihood: Likelihood,
         values: Array,
         free: Fitted,
-        null: Array | None,
+        near: Array | None,
+        rough: bool,
         goal: Array | None = None,
     ) -> tuple[Array, Array]:
         plane = Plane(likelihood, *self._plane(values))
         size = max(len(values), len(free.value))
         ceiling = self.model.ceiling if self._keeps_s else None
         with np.errstate(all="ignore"):
-            plain = (
-                np.zeros(plane.basis.shape[2]) if null is None else self._coordinates(plane, null)
-            )
+            warm = None if near is None else self._coordinates(plane, near)
+            plain = warm[0] if rough and warm is not None else np.zeros(plane.basis.shape[2])
             # The information on s goes as 1/s², so a small one does not mark a flat direction.
             firm = _PULL * (np.arange(len(plain)) < len(plain) - (ceiling is not None))
             start = np.array(
@@ -152,26 +159,29 @@ class _Flat(Constrained):
             if ceiling is not None:
                 least = plain[-1] or 0.1 / np.abs(plane.basis[:, :, -1]).sum(axis=1)
                 start[:, -1] = np.where(start[:, -1] > 0, start[:, -1], least)
+            if warm is not None and not rough:
+                start = plane.better(start, np.broadcast_to(warm, start.shape), ceiling)
         u, value, _ = ascend(
             Plane.__call__,
             plane,
             start,
-            PRECISE if null is None else ROUGH,
+            ROUGH if rough else PRECISE,
             concave=self.model.law.log_concave,
             ceiling=ceiling,
-            strict=null is None,
+            strict=not rough,
             goal=goal,
         )
         return plane.point(u), value
 
     @staticmethod
     def _coordinates(plane: Plane, theta: Array) -> Array:
-        basis = plane.basis[0]
-        return (theta - plane.origin[0]) @ basis / (basis * basis).sum(axis=0)
+        """The u of the point of each plane that is nearest to one `theta`."""
+        basis = plane.basis
+        return ((theta - plane.origin)[:, None] @ basis)[:, 0] / (basis * basis).sum(axis=1)
 
     def curve(self, value: float, null: Array, moves: Array) -> Array:
         plane = Plane(self.model.likelihood, *self._plane(np.array([value])))
-        u = self._coordinates(plane, null)
+        u = self._coordinates(plane, null)[0]
         if self._keeps_s and self.model.ceiling is not None:
             return plane.point((u if self.model.failures else 1.0) * np.exp(moves)[:, None])
         return plane.point(u + moves[:, None])

@@ -1,6 +1,7 @@
 """Newton's ascent of many functions at once."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
@@ -15,7 +16,10 @@ _KEPT = 0.1
 _GROWTH = 10.0
 #: A search that creeps towards a limit ends once its gain is this small.
 _SETTLED = 1e-5
-_NOT_FOUND = "A likelihood's maximum was not found. Check the data for extreme values."
+#: The damping of a second search, after one that failed. Along a direction that is flat to within
+#: rounding, Newton's undamped step is noise, and can be large enough to lose every digit.
+_FIRM = 1e-7
+NOT_FOUND = "A likelihood's maximum was not found. Check the data for extreme values."
 
 
 class Batch(Protocol):
@@ -37,6 +41,7 @@ def ascend(
     ceiling: float | None = None,
     strict: bool = True,
     goal: Array | None = None,
+    damping: float = 0.0,
 ) -> tuple[Array, Array, Array]:
     """Maximise B functions from `start`, shape (B, k): the points, the values and the curvatures.
 
@@ -45,17 +50,21 @@ def ascend(
     `ceiling` the last coordinate stays positive, and a search that takes it that high ends there.
     A search that fails raises, or without `strict` gives the value NaN. With a `goal` for each
     function, a search ends once it has passed the goal or is settling well short of it.
+    `damping` is Marquardt's: the share by which the diagonal of each curvature is raised.
     """
     with np.errstate(all="ignore"):
         # Column order keeps the samples contiguous, which is what the array operations run along.
-        u = np.asfortranarray(start)
+        u, given = np.asfortranarray(start), data
         value, gradient, curvature = objective(data, u)
         if not u.shape[1]:
             return u, value, curvature
         found = [np.array(u), np.full(len(u), np.nan), np.array(curvature)]
         index, stride = np.arange(len(u)), np.ones(len(u))
         for count in range(most := 500 if strict else 60):
-            step = _step(gradient, curvature if concave else _made_positive(curvature), u, ceiling)
+            positive = curvature if concave else _made_positive(curvature)
+            if damping:
+                positive = positive * (1 + damping * np.eye(u.shape[1]))
+            step = _step(gradient, positive, u, ceiling)
             gain = (step * gradient).sum(axis=1)
             noise = 1e-13 * (1 + np.abs(value))
             enough = tolerance if count < 50 else max(tolerance, _SETTLED)
@@ -108,8 +117,13 @@ def ascend(
             u, value = np.where(better[:, None], trial, u), np.where(better, new[0], value)
             gradient = np.where(better[:, None], new[1], gradient)
             curvature = np.where(better[:, None, None], new[2], curvature)
-    if strict and np.isnan(found[1]).any():
-        raise AccuracyError(_NOT_FOUND)
+    if strict and len(failed := np.flatnonzero(np.isnan(found[1]))):
+        if damping:
+            raise AccuracyError(NOT_FOUND)
+        search = partial(ascend, concave=concave, ceiling=ceiling, damping=_FIRM)
+        again = search(objective, given.take(failed), start[failed], tolerance)
+        for whole, part in zip(found, again, strict=True):
+            whole[failed] = part
     return found[0], found[1], found[2]
 
 

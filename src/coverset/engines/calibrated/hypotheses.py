@@ -42,8 +42,11 @@ class Hypotheses(ABC):
     why_open: str = "the data hold too little information."
 
     @abstractmethod
-    def observed(self, values: Array) -> tuple[Array, Array]:
-        """The observed `signed_root` at V `values`, and the best θ under each, shape (V, q)."""
+    def observed(self, values: Array, start: Array | None = None) -> tuple[Array, Array]:
+        """The observed `signed_root` at V `values`, and the best θ under each, shape (V, q).
+
+        `start` is the best θ under a value nearby, shape (q,): a warm start for the fits.
+        """
 
     @abstractmethod
     def simulate(self, theta: Array, rng: np.random.Generator) -> Any:

@@ -93,16 +93,14 @@ class SignedRoot(_Approximate):
         wanted = (special.ndtri(tail) - FLAT * (tail == 0.5)) * (2.0 * np.array(ends) - 1)
         unit = rooted.unit[:, None]
         start = np.clip(rooted.centre[:, None] - wanted * unit, *rooted.limits)
-        found = crossing(
-            lambda values: wanted - self._scores(values),
-            start,
-            0.3 * unit,
-            1e-9 * unit,
-            rooted.limits,
-        )
         # Against an unbounded likelihood every ratio is infinite, which says nothing.
         far = np.where(ends, np.inf, -np.inf)
-        return np.where(rooted.unbounded[:, None] | (rooted.estimate[:, None] == far), far, found)
+        is_open = rooted.unbounded[:, None] | (rooted.estimate[:, None] == far)
+        low, high = (np.where(is_open, start, limit) for limit in rooted.limits)
+        found = crossing(
+            lambda values: wanted - self._scores(values), start, 0.3 * unit, 1e-9 * unit, (low, high)
+        )
+        return np.where(is_open, far, found)
 
 
 def correction(profile: Profile) -> tuple[Array, Array] | None:

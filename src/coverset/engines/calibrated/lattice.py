@@ -1,11 +1,14 @@
 """The values at which hypotheses are tested. They do not depend on the level."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from coverset.engines.calibrated.hypotheses import UNBOUNDED, Hypotheses
+from coverset.errors import AccuracyError
 from coverset.numerics.arrays import Array
+from coverset.numerics.ascent import NOT_FOUND
 
 #: A root below this is 0 but for rounding, and one above `FARTHEST` is beyond any level.
 FLAT, FARTHEST = 1e-5, 12.0
@@ -42,26 +45,54 @@ class Flank(NamedTuple):
 
 def flanks(hypotheses: Hypotheses) -> tuple[Flank | None, Flank | None]:
     """The lower and the upper flank. A side on which the root stays 0 has none."""
-    values, roots, theta = _tested(hypotheses, np.concatenate([-_NEAR, [0.0], _NEAR]))
-    unbounded = np.abs(roots).max() >= UNBOUNDED
-    more = [] if hypotheses.regular or unbounded else [-_CLOSE, _CLOSE]
-    for far in np.split(_FAR, [6]):
-        for sign, end in ((-1, 0), (1, -1)):
-            if (unbounded or -sign * roots[end] < FARTHEST) and values[end] != hypotheses.limits[
-                end
-            ]:
-                more.append(sign * far)
-        if more:
-            further = _tested(hypotheses, np.concatenate(more))
-            order = np.unique(np.append(values, further[0]), return_index=True)[1]
-            each = zip((values, roots, theta), further, strict=True)
-            (values, roots, theta), more = (np.concatenate(both)[order] for both in each), []
+    middle = _tested(hypotheses, np.zeros(1), None)
+    parts = [middle, *_walk(hypotheses, middle, -1), *_walk(hypotheses, middle, 1)]
+    values, roots, theta = (np.concatenate(column) for column in zip(*parts, strict=True))
+    values, order = np.unique(values, return_index=True)
+    roots, theta = roots[order], theta[order]
     return _outward(values[::-1], roots[::-1], theta[::-1]), _outward(values, -roots, theta)
 
 
-def _tested(hypotheses: Hypotheses, offsets: Array) -> tuple[Array, Array, Array]:
-    values = np.unique(np.clip(hypotheses.centre + hypotheses.unit * offsets, *hypotheses.limits))
-    return values, *hypotheses.observed(values)
+class _Tested(NamedTuple):
+    """Values in the order of the walk, their signed roots, and the best parameters under each."""
+
+    values: Array
+    roots: Array
+    theta: Array
+
+
+def _walk(hypotheses: Hypotheses, last: _Tested, sign: int) -> Iterator[_Tested]:
+    """Test values ever further from the centre, each fit starting from the last, while needed.
+
+    The walk ends where the root is beyond any level, at the limit of the values, or where the
+    likelihood has levelled off on its way to an infinite estimate.
+    """
+    near = _NEAR if hypotheses.regular else np.append(_CLOSE, _NEAR)
+    strides, limit = [near, *np.split(_FAR, [6])], hypotheses.limits[sign > 0]
+    while strides:
+        offsets = strides.pop(0)
+        try:
+            last = _tested(hypotheses, sign * offsets, last.theta[-1])
+        except AccuracyError:
+            # The fit that failed may lie beyond the end of the walk, or need a nearer start.
+            if len(offsets) == 1:
+                raise
+            strides[:0] = np.array_split(offsets, 2)
+            continue
+        yield last
+        root = -sign * last.roots[-1]
+        level = hypotheses.estimate == sign * np.inf and abs(root) <= FLAT
+        if level or FARTHEST <= root < UNBOUNDED or last.values[-1] == limit:
+            return
+
+
+def _tested(hypotheses: Hypotheses, offsets: Array, start: Array | None) -> _Tested:
+    values = np.clip(hypotheses.centre + hypotheses.unit * offsets, *hypotheses.limits)
+    values = values[np.append(True, np.diff(values) != 0)]
+    roots, theta = hypotheses.observed(values, start)
+    if np.isnan(roots).any():
+        raise AccuracyError(NOT_FOUND)
+    return _Tested(values, roots, theta)
 
 
 def _outward(values: Array, roots: Array, theta: Array) -> Flank | None:

@@ -164,19 +164,20 @@ class Target(ABC):
 
     @abstractmethod
     def refit(
-        self, likelihood: Likelihood, values: Array, free: Fitted, null: Array | None
+        self, likelihood: Likelihood, values: Array, free: Fitted, near: Array | None, rough: bool
     ) -> tuple[Array, Array]:
         """The best θ with ψ = `values` for each sample, and its log-likelihood.
 
-        For the data, `null` is None and the fit is `PRECISE`. For simulated samples there is one
-        value, `null` is the θ (q,) that the data gave for it, and the fit is `ROUGH`.
+        `near` is a θ, shape (q,), that the data gave for a value nearby: a warm start. A fit to
+        the data is `PRECISE`, and raises if it fails. A `rough` one is for simulated samples:
+        there is one value, `near` is the data's θ for it, and a fit that fails gives NaN.
         """
 
     def reaches(
         self, likelihood: Likelihood, value: float, free: Fitted, null: Array, goal: Array
     ) -> Array:
         """Whether each simulated sample's `refit` passes its `goal`. In doubt it does not."""
-        return self.refit(likelihood, np.array([value]), free, null)[1] > goal
+        return self.refit(likelihood, np.array([value]), free, null, True)[1] > goal
 
     def gradient(self, theta: Array, steps: Array) -> Array:
         """The derivatives of ψ, shape (N, q), by five-point differences."""

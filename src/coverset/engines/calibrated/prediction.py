@@ -100,15 +100,18 @@ class Forecast:
                 self.estimate = np.array([np.inf if rises else -np.inf])
                 self.centre = np.array([event.anchor])
 
-    def roots(self, values: Array, index: Array | None = None) -> tuple[Array, Array]:
+    def roots(
+        self, values: Array, index: Array | None = None, start: Array | None = None
+    ) -> tuple[Array, Array]:
         """The signed roots at the outcomes `values`, and the best θ with each."""
         model, event, found = self.model, self.event, []
         values = np.clip(values, *self.limits)
         for part in blocks(len(values), model.length + event.length, 1 << 17):
             joined = _Joined(model, event, model.likelihood, values[part])
-            theta, value = joined.best(
-                model.starts(event.farthest(values[part]), event.c), PRECISE, strict=self.peaked
-            )
+            starts = model.starts(event.farthest(values[part]), event.c)
+            if start is not None:
+                starts.append(np.broadcast_to(start, starts[0].shape))
+            theta, value = joined.best(starts, PRECISE, strict=self.peaked)
             # With no peak a search may creep on for ever. Then the outcome is not ruled out.
             value = np.where(np.isnan(value), model.free.value, value)
             with np.errstate(all="ignore"):
@@ -130,8 +133,8 @@ class Predicted(ModelHypotheses):
         self.unit, self.width = forecast.unit[0], self.width + self.event.length
         self.regular, self.integer = self.regular and forecast.peaked, self.event.integer
 
-    def observed(self, values: Array) -> tuple[Array, Array]:
-        return self.forecast.roots(values)
+    def observed(self, values: Array, start: Array | None = None) -> tuple[Array, Array]:
+        return self.forecast.roots(values, start=start)
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Samples:
         likelihood, size = self.model.simulate(theta, rng), len(theta)

@@ -62,14 +62,17 @@ class Profile:
     def unit(self) -> Array:
         return np.where(np.isfinite(self.error), self.error, 1.0)
 
-    def roots(self, values: Array, index: Array) -> tuple[Array, Array]:
-        """The signed roots of the quantities `index` at `values`, and the best θ under each."""
+    def roots(self, values: Array, index: Array, start: Array | None = None) -> tuple[Array, Array]:
+        """The signed roots of the quantities `index` at `values`, and the best θ under each.
+
+        `start` is as in `Hypotheses.observed`.
+        """
         model, found = self.model, []
         for part in blocks(len(values), model.length, 1 << 17):
             at, samples = index[part], self.owner[index[part]]
             free, tested = model.free.take(samples), np.clip(values[part], *self.limits)
             theta, value = self.target.take(at).refit(
-                model.likelihood.take(samples), tested, free, None
+                model.likelihood.take(samples), tested, free, start, False
             )
             found.append((signed_root(free.value, value, self.point[at] - tested), theta))
         return stacked_roots(found)
@@ -114,8 +117,8 @@ class Functional(ModelHypotheses):
         if self.model.planned:
             self.guarantee, self.effort = Guarantee.CONSERVATIVE, self.target.effort
 
-    def observed(self, values: Array) -> tuple[Array, Array]:
-        return self.profile.roots(values, np.zeros(len(values), dtype=int))
+    def observed(self, values: Array, start: Array | None = None) -> tuple[Array, Array]:
+        return self.profile.roots(values, np.zeros(len(values), dtype=int), start)
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Samples:
         likelihood = self.model.simulate(theta, rng)
@@ -125,7 +128,7 @@ class Functional(ModelHypotheses):
 
     def roots(self, samples: Samples, value: float, null: Array) -> Array:
         likelihood, free, estimates = samples
-        constrained = self.target.refit(likelihood, np.array([value]), free, null)[1]
+        constrained = self.target.refit(likelihood, np.array([value]), free, null, True)[1]
         return signed_root(free.value, constrained, estimates - value)
 
     def extreme(self, samples: Samples, value: float, null: Array, root: float) -> Array:

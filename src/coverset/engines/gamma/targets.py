@@ -95,9 +95,11 @@ class GammaTarget(Constrained):
         return self._of(*natural(theta))
 
     def refit(
-        self, likelihood: Likelihood, values: Array, free: Fitted, null: Array | None
+        self, likelihood: Likelihood, values: Array, free: Fitted, near: Array | None, rough: bool
     ) -> tuple[Array, Array]:
         assert isinstance(likelihood, GammaLikelihood)
+        # A fit to the data falls back on a scan of every shape, and so needs no warm start.
+        null = near if rough else None
         size = max(len(values), len(free.value))
         with np.errstate(all="ignore"):
             if free.theta.shape[1] == 1:

@@ -72,7 +72,7 @@ class Level(Hypotheses):
         root = signed_root(fit.top - 1e-7, histories.log_likelihood(b, s), excess)
         return root, np.column_stack([b, s])
 
-    def observed(self, values: Array) -> tuple[Array, Array]:
+    def observed(self, values: Array, start: Array | None = None) -> tuple[Array, Array]:
         return self._rooted(self._fit, values, self._fit.s.repeat(len(values)))
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Fitted:
