@@ -9,6 +9,7 @@ from coverset.core.curve import Certain, Curve, Gathered, Solution
 from coverset.engines.calibrated import verbs
 from coverset.engines.calibrated.model import Target
 from coverset.engines.calibrated.wrappers import both_ends
+from coverset.engines.closed_forms import ClosedForms
 from coverset.engines.engine import Engine, Survivors, by_sample
 from coverset.engines.lifetimes import Lifetimes
 from coverset.engines.log_mean import LogMean
@@ -33,8 +34,13 @@ class LikelihoodEngine(Engine):
     def model(self) -> Lifetimes:
         return self.model_kind(self.problem)
 
+    @cached_property
+    def _route(self) -> verbs.Route:
+        problem = self.problem
+        return verbs.Route(self.model, ClosedForms(problem, self.model), self.method, problem.seed)
+
     def _curve(self, target: Target, points: int = 1) -> Curve:
-        return verbs.curve_of(self.model, target, self.method, self.problem.seed, points)
+        return verbs.curve_of(self._route, target, points)
 
     def _tiled(self, values: Array) -> Array:
         return by_sample(values, self.problem.size)
@@ -92,11 +98,9 @@ class LikelihoodEngine(Engine):
 
     def future(self, c: Array, of: int, order: int) -> Curve:
         problem = self.problem
-        each = (self.model_kind(problem.take(index)) for index in range(problem.size))
-        models = each if problem.sample.batched else [self.model]
-        return verbs.joined(
-            [verbs.future_of(m, c, of, order, self.method, problem.seed) for m in models]
-        )
+        each = (type(self)(problem.take(index), self.method) for index in range(problem.size))
+        engines = each if problem.sample.batched else [self]
+        return verbs.joined([verbs.future_of(engine._route, c, of, order) for engine in engines])
 
     def tolerance(self, c: Array, content: float, level: float) -> Solution:
         law, tail = self.problem.family.law, np.full(len(c), (1 - content) / 2)
@@ -106,10 +110,10 @@ class LikelihoodEngine(Engine):
         return both_ends(self.future(c, of, 1), self.future(c, of, of), level)
 
     def next_failure(self, survivors: Survivors, further: bool) -> Curve:
-        return verbs.next_failure_of(self.model, survivors, further, self.method, self.problem.seed)
+        return verbs.next_failure_of(self._route, survivors, further)
 
     def failures_by(self, survivors: Survivors, horizon: Array) -> Curve:
-        return verbs.failures_by_of(self.model, survivors, horizon, self.method, self.problem.seed)
+        return verbs.failures_by_of(self._route, survivors, horizon)
 
 
 def asymptotic_engine(problem: Problem, method: str) -> Engine:

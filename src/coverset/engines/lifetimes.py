@@ -25,6 +25,15 @@ _BASES = {
 }
 
 
+def failures_for_r_star(parameters: int) -> int:
+    """The failures from which r* misses no more often than simulation: 5, 10, 20, 34, ...
+
+    Its correction estimates a covariance for each pair of parameters, so the need grows with the
+    square of their number. ``benchmarks/switch.py`` measures it.
+    """
+    return max(2 * (parameters - 1) ** 2 + 2, 5)
+
+
 class Lifetimes(Model):
     """The parameters are θ = (a, s) = (β/σ, 1/σ), or a alone where σ is known."""
 
@@ -75,6 +84,13 @@ class Lifetimes(Model):
     def planned(self) -> bool:
         return self._whole is not None
 
+    @property
+    def nearly_normal(self) -> bool:
+        enough = self.failures >= failures_for_r_star(self.free.theta.shape[1])
+        if self.problem.design.pivotal or not (enough and self.maximum.attained[0]):
+            return False
+        return not self.planned
+
     @cached_property
     def simulator(self) -> Simulator:
         return self._whole or self.simulator_kind.of(self.problem, _DETAIL)
@@ -90,12 +106,11 @@ class Lifetimes(Model):
 
     @property
     def uninformed(self) -> bool:
-        rows, design, sample = self.problem.rows, self.problem.design, self.problem.sample
+        design, sample = self.problem.design, self.problem.sample
         if self.free.value[0] == np.inf and not design.pivotal:
-            # Calibration asks how often the likelihood is unbounded. That is often only if the one
-            # failure's unit could have run on, and else the answer would be a single point.
-            alone = design.kind == "random" and self.problem.one_cell
-            return not (alone and self.last != rows.blocks[0].y.max())
+            # Against an unbounded likelihood every ratio is infinite, and the answer would be a
+            # single point.
+            return True
         if self._units[3, 0] < self._units.sum() or design.schedule is not None:
             return False
         return (
@@ -209,6 +224,6 @@ class Lifetimes(Model):
     def terms(self, points: Array) -> tuple[Array, Array]:
         return self.surface.terms(points)
 
-    def blank(self, likelihood: Likelihood) -> Array | None:
+    def recorded(self, likelihood: Likelihood) -> Array:
         assert isinstance(likelihood, Surface)
-        return None if self.surface.failures[0] else likelihood.failures == 0
+        return likelihood.observed

@@ -18,6 +18,8 @@ _STARTS = np.array([0.0, -0.5, 0.5, -1.0, 1.0, -2.0, -3.0, -4.5, -6.0, -9.0, -13
 class LogMean(Constrained):
     """The y of the mean, ``c @ β + log E exp(σZ)`` in the data's logs. `level` holds the spread."""
 
+    verb = "mean"
+
     def __init__(self, model: Lifetimes, c: Array, spread: Array) -> None:
         super().__init__(model, c, spread)
         #: The σ from which the mean is infinite is 1 or none.

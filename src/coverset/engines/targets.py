@@ -6,12 +6,12 @@ value of the mean of a log family is a curved surface.
 
 from abc import abstractmethod
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from coverset.engines.calibrated.hypotheses import signed_root
-from coverset.engines.calibrated.model import PRECISE, ROUGH, Fitted, Likelihood, Target
+from coverset.engines.calibrated.model import PRECISE, ROUGH, Fitted, Likelihood, Question, Target
 from coverset.engines.lifetimes import Lifetimes
 from coverset.numerics.arrays import Array
 from coverset.numerics.ascent import ascend, solved
@@ -73,9 +73,15 @@ def rows_at(values: Array, index: Array) -> Array:
 class Constrained(Target):
     """What the quantities of `Lifetimes` have in common. `c` and `level` have 1 or N rows."""
 
+    verb: Literal["quantile", "survival", "mean", "other"] = "other"
+
     def __init__(self, model: Lifetimes, c: Array, level: Array) -> None:
         self.model, self.level = model, level
         self.c = c[:1] if (c == c[0]).all() else c
+
+    @property
+    def question(self) -> Question:
+        return Question(self.verb, self.c[0], float(self.level[0]))
 
     def take(self, index: Array) -> Self:
         fewer = copy(self)
@@ -229,6 +235,8 @@ class _Pencil(_Flat):
 class Linear(_Pencil):
     """``c @ β + wσ``, where `level` holds w."""
 
+    verb = "quantile"
+
     def __init__(self, model: Lifetimes, c: Array, w: Array) -> None:
         super().__init__(model, c, w)
         self.anchor = model.last
@@ -245,6 +253,8 @@ class Linear(_Pencil):
 
 class Standardised(_Pencil):
     """``(y − c @ β) / σ``, where `level` holds y."""
+
+    verb = "survival"
 
     def value(self, theta: Array) -> Array:
         location, s = self.parts(theta)

@@ -17,7 +17,7 @@ from coverset.numerics.arrays import Array
 
 
 class WeibayesEngine(LikelihoodEngine):
-    """Closed forms for the parameters of an exponential law. Predictions are calibrated."""
+    """Closed forms for the parameters of an exponential law. For predictions see `closed_forms`."""
 
     def linear(self, c: Array, w: Array) -> Curve:
         return Weibayes(self.problem, w, -c[:, 0]) if c.all() else super().linear(c, w)

@@ -21,6 +21,12 @@ def has_closed_form(problem: Problem) -> bool:
     return exposed and exponential and right_censored and problem.one_cell and problem.p == 1
 
 
+def log_time_on_test(problem: Problem) -> float:
+    """The log of the total time on test, with each time raised to the power of the shape."""
+    y, weight = np.hstack([(block.y[0], block.weight[0]) for block in problem.rows.blocks])
+    return float(special.logsumexp(y, b=weight))
+
+
 class Weibayes(Curve):
     """``offset + slope * log(λW)``, where W is the total time on test and λ the failure rate.
 
@@ -28,10 +34,8 @@ class Weibayes(Curve):
     """
 
     def __init__(self, problem: Problem, offset: Array, slope: Array) -> None:
-        blocks = problem.rows.blocks
-        y, weight = np.hstack([(block.y[0], block.weight[0]) for block in blocks])
         self.failures, self.slope = float(problem.rows.failures[0]), slope[:, None]
-        self.offset = offset[:, None] - self.slope * special.logsumexp(y, b=weight)
+        self.offset = offset[:, None] - self.slope * log_time_on_test(problem)
         self.guarantee, self.method = Guarantee.CONSERVATIVE, "chi-square on the total time on test"
         if problem.design.kind != "type1":
             self.guarantee = Guarantee.APPROXIMATE

@@ -7,6 +7,7 @@ noise, intervals nest, and an interval is exactly where the plausibility exceeds
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from coverset.core.curve import ENDS, Curve, Solution
 from coverset.core.guarantee import Guarantee
 from coverset.engines.calibrated.hypotheses import UNBOUNDED, Hypotheses
 from coverset.engines.calibrated.lattice import FARTHEST, FLAT, Flank, flanks
-from coverset.engines.calibrated.pool import Pool, PValue
+from coverset.engines.calibrated.pool import Pool, PValue, Tested
 from coverset.numerics.arrays import Array
 
 
@@ -52,6 +53,8 @@ _BAND = 1.5
 _USUAL = (0.025, 0.05, 0.005, 0.1, 0.01, 5e-4, 0.25)
 #: An interval reaches at least this share of the way to the large-sample bound, in the root.
 LEAST_REACH = 0.7
+#: A p-value that keeps this share of itself at four times the distance is taken to fall no further.
+_LEVEL = 0.6
 Pools = dict[int, Pool]
 
 
@@ -75,15 +78,36 @@ class Tail:
         return self.hypotheses.observed(values) if len(values) else (values, values)
 
     @cached_property
-    def _reach(self) -> list[int]:
-        """The nodes at which a likely outcome becomes as extreme as the data."""
+    def _atom(self) -> Array | None:
+        """The root of a likely outcome, such as no failure, at the usual nodes."""
         roots = self._observed[0]
         wanted = self.settings.lag and len(roots)
-        atom = self.hypotheses.atom(self.values[: len(roots)]) if wanted else None
-        if atom is None:
+        return self.hypotheses.atom(self.values[: len(roots)]) if wanted else None
+
+    @cached_property
+    def _reach(self) -> list[int]:
+        """The nodes at which that outcome becomes as extreme as the data."""
+        if self._atom is None:
             return []
-        ahead = self.sign * (atom - roots) > -FLAT
+        ahead = self.sign * (self._atom - self._observed[0]) > -FLAT
         return [int(node) + 1 for node in np.flatnonzero(ahead[1:] & ~ahead[:-1])]
+
+    def _ranked_first(self, node: int) -> tuple[float, ...]:
+        """`Hypotheses.ranked_first` at a node, if that outcome lies on the side of the data."""
+        if self._atom is None:
+            return ()
+        atom = self._atom[node:]
+        further = atom if len(atom) else self.hypotheses.atom(self.values[node : node + 1])
+        if further is None or self.sign * further[0] <= FLAT:
+            return ()
+        return self.hypotheses.ranked_first(further[0])
+
+    @cached_property
+    def _marks(self) -> list[int]:
+        """The first nodes past 16, 64, 256, ... standard errors, where the root is not small."""
+        distances = -self.sign * (self.values - self.hypotheses.centre) / self.hypotheses.unit
+        nodes = np.unique(np.searchsorted(distances, 4.0 ** np.arange(2, 12)))
+        return [int(node) for node in nodes if node < len(self.roots) and self.roots[node] > 2]
 
     def _least(self, root: float) -> float:
         """The p-value below which values of the nuisance parameter need not be looked at."""
@@ -122,13 +146,20 @@ class Tail:
                 pool = pools[band]
             else:
                 pool = self._pool(_OWN, root, (value, null))
-            found = pool.p_value(value, roots[0], null, self._least(root), self.settings.margin)
+            tested, first = Tested(value, roots[0], null), self._ranked_first(node)
+            found = pool.p_value(tested, self._least(root), self.settings.margin, first)
             floor = 3 / pool.size if root >= UNBOUNDED else special.ndtr(-root / LEAST_REACH)
             self._found[node] = PValue(max(found.value, floor), found.error)
         return self._found[node]
 
     def _p_value(self, node: int, pools: Pools) -> PValue:
         node = max(node - self.settings.lag, 0)
+        # Where the p-value has levelled off, the seed would decide where it crosses a level.
+        for inner, outer in pairwise(self._marks):
+            if inner < node and self._tested(outer, pools).value > (
+                _LEVEL * self._tested(inner, pools).value
+            ):
+                node = inner
         return max(self._tested(at, pools) for at in {node, *self._reach} if at >= node)
 
     def _split(self, inner: int, outer: int, high: float, low: float, depth: int) -> int:

@@ -20,6 +20,8 @@ class Event(ABC):
     anchor: float = 0.0
     #: Whether the outcome is a count.
     integer = False
+    #: 1 if longer lives make the outcome larger, and −1 if they make it smaller.
+    with_life = 1
     #: Shape (1, p).
     c: Array
     #: The groups of units that `score` sums over.
@@ -32,6 +34,11 @@ class Event(ABC):
     @abstractmethod
     def farthest(self, outcome: Array) -> Array:
         """The y that each `outcome` takes a unit to, at the design row `c`."""
+
+    def tails(self, theta: Array, outcome: Array) -> tuple[Array, Array]:
+        """The chances of an outcome below and above each `outcome`, under each θ."""
+        score = self.score(theta, outcome)
+        return special.ndtr(score), special.ndtr(-score)
 
     def draw(self, theta: Array, scores: Array, near: float, unit: float) -> Array:
         """The outcomes with these normal `scores` under one θ. `near` is one that is likely."""
@@ -159,7 +166,7 @@ class NextFailure(_AmongSurvivors):
 class FailureCount(_AmongSurvivors):
     """How many survivors fail by the ages `horizon`, as a real number."""
 
-    integer = True
+    integer, with_life = True, -1
 
     def __init__(self, model: Model, survivors: Survivors, horizon: Array) -> None:
         super().__init__(model, survivors, horizon)
@@ -167,12 +174,22 @@ class FailureCount(_AmongSurvivors):
         self.most = float(self._at_risk.sum())
         self.limits = (0.0, self.most)
 
-    def score(self, theta: Array, outcome: Array) -> Array:
+    def _log_shares(self, theta: Array) -> tuple[Array, Array]:
+        """The logs of the shares of the units at risk that are expected to fail, and to last."""
         hazards, share = self._hazards(theta, self.horizon[None]), self._at_risk / self.most
         log_p = np.log(np.maximum(-np.expm1(-hazards) @ share, 1e-300))
         least = hazards.min(axis=1, where=share > 0, initial=np.inf)
         log_q = np.log(np.exp(np.minimum(least[:, None] - hazards, 0.0)) @ share) - least
-        return _deviance_root(outcome, self.most - outcome, log_p, log_q)
+        return log_p, log_q
+
+    def score(self, theta: Array, outcome: Array) -> Array:
+        return _deviance_root(outcome, self.most - outcome, *self._log_shares(theta))
+
+    def tails(self, theta: Array, outcome: Array) -> tuple[Array, Array]:
+        """The binomial's, which are no lighter than those of units with unequal chances."""
+        fail, last = np.exp(np.minimum(self._log_shares(theta), 0.0))
+        a, b = outcome + 0.5, self.most - outcome + 0.5
+        return special.betainc(b, a, last), special.betainc(a, b, fail)
 
     def farthest(self, outcome: Array) -> Array:
         return self._y(np.full(len(outcome), self.horizon.max()))

@@ -86,6 +86,18 @@ class Hypotheses(ABC):
         """
         return None
 
+    def ranked_first(self, atom: float) -> tuple[float, ...]:
+        """The p-values, at least, that a closed form gives to data with no failure, with one, ...
+
+        `atom` is the root of no failure at the tested value. At a level at which those outcomes
+        reject the value, they use up part of the miss rate, whatever their roots.
+        """
+        return ()
+
+    def recorded(self, samples: Any) -> Array:
+        """The failures in each sample. It is asked for only if some outcome is `ranked_first`."""
+        raise NotImplementedError
+
     def log_bias(self, samples: Any) -> Numbers:
         """The log of the factor by which `simulate` made each sample likelier than it is."""
         return 0.0

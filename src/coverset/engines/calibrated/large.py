@@ -98,9 +98,34 @@ class SignedRoot(_Approximate):
         is_open = rooted.unbounded[:, None] | (rooted.estimate[:, None] == far)
         low, high = (np.where(is_open, start, limit) for limit in rooted.limits)
         found = crossing(
-            lambda values: wanted - self._scores(values), start, 0.3 * unit, 1e-9 * unit, (low, high)
+            lambda values: wanted - self._scores(values),
+            start,
+            0.3 * unit,
+            1e-9 * unit,
+            (low, high),
         )
         return np.where(is_open, far, found)
+
+
+class NothingRecorded(SignedRoot):
+    """For data in which every unit is censored on one side, as when none has failed.
+
+    That outcome is the most extreme there is, so a value's p-value is the greatest chance that it
+    leaves for the outcome. That is its profile likelihood, ``exp(-r²/2)``.
+    """
+
+    def __init__(self, rooted: Rooted, why_open: str, *, planned: bool) -> None:
+        super().__init__(rooted, "the greatest chance that every unit is censored", why_open)
+        if planned:
+            self.guarantee = Guarantee.CONSERVATIVE
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        roots = self._scores(values)
+        chance = np.exp(-0.5 * roots**2)
+        return np.where(roots > 0, chance, 1.0), np.where(roots < 0, chance, 1.0)
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        return super().bounds(special.ndtr(-np.sqrt(-2 * np.log(tail))), ends)
 
 
 def correction(profile: Profile) -> tuple[Array, Array] | None:

@@ -53,7 +53,7 @@ def flanks(hypotheses: Hypotheses) -> tuple[Flank | None, Flank | None]:
     return _outward(values[::-1], roots[::-1], theta[::-1]), _outward(values, -roots, theta)
 
 
-class _Tested(NamedTuple):
+class _Stride(NamedTuple):
     """Values in the order of the walk, their signed roots, and the best parameters under each."""
 
     values: Array
@@ -61,7 +61,7 @@ class _Tested(NamedTuple):
     theta: Array
 
 
-def _walk(hypotheses: Hypotheses, last: _Tested, sign: int) -> Iterator[_Tested]:
+def _walk(hypotheses: Hypotheses, last: _Stride, sign: int) -> Iterator[_Stride]:
     """Test values ever further from the centre, each fit starting from the last, while needed.
 
     The walk ends where the root is beyond any level, at the limit of the values, or where the
@@ -86,13 +86,13 @@ def _walk(hypotheses: Hypotheses, last: _Tested, sign: int) -> Iterator[_Tested]
             return
 
 
-def _tested(hypotheses: Hypotheses, offsets: Array, start: Array | None) -> _Tested:
+def _tested(hypotheses: Hypotheses, offsets: Array, start: Array | None) -> _Stride:
     values = np.clip(hypotheses.centre + hypotheses.unit * offsets, *hypotheses.limits)
     values = values[np.append(True, np.diff(values) != 0)]
     roots, theta = hypotheses.observed(values, start)
     if np.isnan(roots).any():
         raise AccuracyError(NOT_FOUND)
-    return _Tested(values, roots, theta)
+    return _Stride(values, roots, theta)
 
 
 def _outward(values: Array, roots: Array, theta: Array) -> Flank | None:

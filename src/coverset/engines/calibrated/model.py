@@ -1,7 +1,7 @@
 """A parametric law of lifetimes and its real quantities, as every likelihood method needs them."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Protocol, Self
+from typing import Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -69,6 +69,11 @@ class Model(ABC):
         return self.width > 1500 or (
             not self.planned and self.failures >= 100 * len(self.free.theta.T)
         )
+
+    @property
+    def nearly_normal(self) -> bool:
+        """Whether r* is as good as simulation, which here could give no guarantee either."""
+        return False
 
     @property
     def uninformed(self) -> bool:
@@ -143,9 +148,19 @@ class Model(ABC):
         """
         return None
 
-    def blank(self, likelihood: Likelihood) -> Array | None:
-        """Which samples have no failure, if the observed one has none. Those tie with it."""
-        return None
+    @abstractmethod
+    def recorded(self, likelihood: Likelihood) -> Array:
+        """The number of observed values in each simulated sample."""
+
+
+class Question(NamedTuple):
+    """What one function of the parameters means, for the methods that know that meaning."""
+
+    verb: Literal["quantile", "survival", "mean", "other"]
+    c: Array
+    """The design row."""
+    level: float
+    """For a quantile its standardised value, and for survival the y of the time."""
 
 
 class Target(ABC):
@@ -157,6 +172,11 @@ class Target(ABC):
     effort: float = 1.0
     #: The value around which to look if the estimate is infinite.
     anchor: float = 0.0
+
+    @property
+    @abstractmethod
+    def question(self) -> Question:
+        """The meaning of the first function."""
 
     @abstractmethod
     def value(self, theta: Array) -> Array:

@@ -25,6 +25,14 @@ class PValue(NamedTuple):
     error: float
 
 
+class Tested(NamedTuple):
+    """A tested value, the observed signed root there, and the best parameters under it."""
+
+    value: float
+    root: float
+    null: Array
+
+
 def strata(theta: Array, rng: np.random.Generator) -> Array:
     """Two uniforms for each row of a `Pool`'s `theta`, for a simulator that can use them.
 
@@ -60,42 +68,63 @@ class Pool:
             self.parts.append((samples, mixture + hypotheses.log_bias(samples)))
 
     def p_value(
-        self, value: float, root: float, null: Array, least: float, margin: float
+        self, tested: Tested, least: float, margin: float, first: tuple[float, ...] = ()
     ) -> PValue:
-        """The chance of a root at least as far out as the observed `root`, plus `margin` errors.
+        """The chance of a root at least as far out as the observed one, plus `margin` errors.
 
         With a nuisance parameter it is the supremum over it of ``min(p / (1 − SCREEN), q /
         SCREEN)``, where q is the p-value of that parameter. This is Berger and Boos's rule with
         its allowance in proportion to the level, and it is at least `least`.
+
+        Data with k failures get the p-value ``first[k]`` from a closed form. At tail
+        probabilities from there up they reject too, so there the chance must include them.
         """
-        points, screen = self.hypotheses.nuisance(value, null, SCREEN * least)
+        points, screen = self.hypotheses.nuisance(tested.value, tested.null, SCREEN * least)
         if not len(points):
             return PValue(least, 0.0)
+        total, variance = self._chances(tested, points, len(first))
+        plain, *with_few = (
+            _supremum(chance + margin * error, error, screen, least)
+            for chance, error in zip(total, np.sqrt(np.maximum(variance, 0.0)), strict=True)
+        )
+        needed = (found for found, own in zip(with_few, first, strict=True) if found.value > own)
+        return max([plain, *needed])
+
+    def _chances(self, tested: Tested, points: Array, few: int) -> Array:
+        """Chances and their variances under K `points`, shape (2, 1 + few, K).
+
+        The first is that of an extreme root. The next count no failure as extreme too, then one.
+        """
+        hypotheses, (value, root, null) = self.hypotheses, tested
         # An unbounded likelihood can pass for a merely large one in a rough fit.
         reach = 4.0 if abs(root) >= UNBOUNDED else max(abs(root) - _TIE, 1e-9)
-        total, variance = np.zeros((2, len(points)))
+        found = np.zeros((2, 1 + few, len(points)))
         for samples, mixture in self.parts:
-            index = self.hypotheses.extreme(samples, value, null, np.sign(root) * reach).nonzero()[
-                0
-            ]
+            counted = hypotheses.extreme(samples, value, null, np.sign(root) * reach)[None]
+            if few:
+                counted = counted | (hypotheses.recorded(samples) < np.arange(1 + few)[:, None])
+            index = counted[-1].nonzero()[0]
             if not len(index):
                 continue
-            each = self.hypotheses.log_likelihood_of(samples, index, points)
+            each = hypotheses.log_likelihood_of(samples, index, points)
             with np.errstate(all="ignore"):
-                weight = np.fmin(np.exp(each - mixture[index]), 1.0)
+                weight = np.fmin(np.exp(each - mixture[index]), 1.0).T
             # The two samples of a pair are drawn alike, so their difference measures the error.
             paired = np.flatnonzero((index[1:] ^ index[:-1]) == 1)
-            total += weight.sum(axis=1)
-            variance += np.vecdot(weight, weight) - 2 * np.vecdot(
-                weight[:, paired], weight[:, paired + 1]
-            )
-        error = np.sqrt(np.maximum(variance, 0.0))
-        chance = total + margin * error
-        if np.isfinite(screen).all():
-            between = np.linspace(0, len(points) - 1, 8 * len(points) - 7)
-            chance, screen, error = (
-                np.interp(between, np.arange(len(points)), column)
-                for column in (chance, np.log(np.maximum(screen, 1e-300)), error)
-            )
-            chance = np.minimum(chance / (1 - SCREEN), np.exp(screen) / SCREEN).clip(least)
-        return PValue(min(chance.max(), 1.0), error[chance.argmax()])
+            counted = counted[:, index].astype(float)
+            both = counted[:, paired] * counted[:, paired + 1]
+            found[0] += counted @ weight
+            found[1] += counted @ weight**2 - 2 * both @ (weight[paired] * weight[paired + 1])
+        return found
+
+
+def _supremum(chance: Array, error: Array, screen: Array, least: float) -> PValue:
+    """The p-value from the chances at points along the nuisance parameter, and their `screen`."""
+    if np.isfinite(screen).all():
+        between = np.linspace(0, len(chance) - 1, 8 * len(chance) - 7)
+        chance, screen, error = (
+            np.interp(between, np.arange(len(column)), column)
+            for column in (chance, np.log(np.maximum(screen, 1e-300)), error)
+        )
+        chance = np.minimum(chance / (1 - SCREEN), np.exp(screen) / SCREEN).clip(least)
+    return PValue(min(chance.max(), 1.0), error[chance.argmax()])

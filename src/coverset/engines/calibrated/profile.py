@@ -136,8 +136,16 @@ class Functional(ModelHypotheses):
         beyond = np.sign(root) * (estimates - value) > 0
         goal = np.where(beyond, free.value - 0.5 * root**2, -np.inf)
         beyond &= ~self.target.reaches(likelihood, value, free, null, goal)
-        blank = self.model.blank(likelihood)
-        return beyond | np.isnan(free.value) | (False if blank is None else blank)
+        return beyond | np.isnan(free.value)
+
+    def recorded(self, samples: Samples) -> Array:
+        return self.model.recorded(samples.likelihood)
+
+    def ranked_first(self, atom: float) -> tuple[float, ...]:
+        # With p the chance of no failure, that of one at most is at least p (1 − log p).
+        none = float(np.exp(-0.5 * atom**2))
+        by_counts = self.model.ceiling is not None and self.model.free.theta.shape[1] > 1
+        return (none, none * (1 + 0.5 * atom**2))[: 1 + by_counts]
 
     def nuisance(self, value: float, null: Array, least: float) -> tuple[Array, Array]:
         if self.model.planned:

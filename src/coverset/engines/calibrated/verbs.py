@@ -1,6 +1,7 @@
 """The curves of a `Model` under ``method="auto"``, ``"wald"`` or ``"likelihood"``."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from coverset.numerics.arrays import Array
 
 _PLAIN = "likelihood ratio against chi-square, which is right only in large samples"
 _CORRECTED = (
-    "likelihood ratio with a higher-order correction (r*); the sample is too large to simulate"
+    "likelihood ratio with a higher-order correction (r*), which has no finite-sample proof"
 )
 _NO_ESTIMATE = "The likelihood has no single peak, so the estimate is one of many that fit as well."
 
@@ -31,24 +32,44 @@ def joined(curves: Sequence[Curve]) -> Curve:
     return Gathered(list(zip(places, curves, strict=True)))
 
 
-def curve_of(model: Model, target: Target, method: str, seed: int, points: int = 1) -> Curve:
-    """The curve of `points` functions in each sample. A batch needs a large-sample `method`."""
+class Shortcuts(Protocol):
+    """A model's closed forms. Each gives None where it has none."""
+
+    def of_parameters(self, profile: Profile) -> Curve | None: ...
+    def of_outcome(self, forecast: Forecast) -> Curve | None: ...
+
+
+class Route(NamedTuple):
+    """A model, and how its curves are to be found."""
+
+    model: Model
+    shortcuts: Shortcuts
+    method: str
+    seed: int
+
+
+def curve_of(route: Route, target: Target, points: int = 1) -> Curve:
+    """The curve of `points` functions in each sample. A batch needs a large-sample method."""
+    model, method = route.model, route.method
     if method != "auto":
         profile = Profile(model, target, np.arange(len(model.free.value)).repeat(points))
         curve = Wald(profile) if method == "wald" else SignedRoot(profile, _PLAIN, model.why_open)
         return _noted(curve, profile)
     each = (target.take(np.array([point])) for point in range(points))
     profiles = [Profile(model, one, np.zeros(1, dtype=int)) for one in each]
-    return joined([_noted(_calibrated(profile, seed), profile) for profile in profiles])
+    return joined([_noted(_strongest(route, profile), profile) for profile in profiles])
 
 
-def _calibrated(profile: Profile, seed: int) -> Curve:
-    model = profile.model
+def _strongest(route: Route, profile: Profile) -> Curve:
+    """The first that serves: a closed form, no bound, r*, simulation, or the plain ratio."""
+    model = route.model
+    if closed := route.shortcuts.of_parameters(profile):
+        return closed
     if model.uninformed:
         return Open(profile.estimate, model.why_open)
-    if not model.large:
-        return Calibrated(Functional(profile), seed)
-    shift = correction(profile)
+    shift = correction(profile) if model.nearly_normal or model.large else None
+    if shift is None and not model.large:
+        return Calibrated(Functional(profile), route.seed)
     return SignedRoot(profile, _PLAIN if shift is None else _CORRECTED, model.why_open, shift)
 
 
@@ -59,8 +80,11 @@ def _noted(curve: Curve, profile: Profile) -> Curve:
     return curve
 
 
-def _prediction(model: Model, event: Event, method: str, seed: int) -> Curve:
+def _prediction(route: Route, event: Event) -> Curve:
+    model, shortcuts, method, seed = route
     forecast = Forecast(model, event)
+    if method == "auto" and (closed := shortcuts.of_outcome(forecast)):
+        return closed
     if method == "auto" and model.uninformed:
         return Open(forecast.estimate, model.why_open)
     if method != "auto" or model.large:
@@ -68,28 +92,25 @@ def _prediction(model: Model, event: Event, method: str, seed: int) -> Curve:
     return Calibrated(Predicted(forecast), seed)
 
 
-def future_of(model: Model, c: Array, of: int, order: int, method: str, seed: int) -> Curve:
+def future_of(route: Route, c: Array, of: int, order: int) -> Curve:
     """The y of the `order`-th smallest of `of` new units, at each design row of `c`."""
-    events = [OrderStatistic(model, row[None], of, order) for row in c]
-    return joined([_prediction(model, event, method, seed) for event in events])
+    events = [OrderStatistic(route.model, row[None], of, order) for row in c]
+    return joined([_prediction(route, event) for event in events])
 
 
-def next_failure_of(
-    model: Model, survivors: Survivors, further: bool, method: str, seed: int
-) -> Curve:
+def next_failure_of(route: Route, survivors: Survivors, further: bool) -> Curve:
     """The least age at which a survivor fails, or with `further` the least further time."""
     age = survivors.age
     origin = 0.0 if further else float(age.min())
     clocks = age if further else np.full(len(age), origin)
-    event = NextFailure(model, survivors, clocks, float(np.abs(age).max()) or 1.0)
-    wait = Converted(_prediction(model, event, method, seed), Transform(EXP))
+    event = NextFailure(route.model, survivors, clocks, float(np.abs(age).max()) or 1.0)
+    wait = Converted(_prediction(route, event), Transform(EXP))
     return Converted(wait, Transform(shift=origin))
 
 
-def failures_by_of(
-    model: Model, survivors: Survivors, horizon: Array, method: str, seed: int
-) -> Curve:
+def failures_by_of(route: Route, survivors: Survivors, horizon: Array) -> Curve:
     """How many survivors fail by the ages in each row of `horizon`."""
+    model = route.model
     curves: list[Curve] = []
     for ages in horizon:
         event = FailureCount(model, survivors, ages)
@@ -98,7 +119,7 @@ def failures_by_of(
             continue
         with np.errstate(all="ignore"):
             median = event.thinned().draw(model.free.theta[0], np.zeros(1), 0.0, 1.0)[0]
-        curves.append(Whole(_prediction(model, event, method, seed), float(median), event.most))
+        curves.append(Whole(_prediction(route, event), float(median), event.most))
     curve = joined(curves)
     curve.range = (0.0, max(one.range[1] for one in curves))
     return curve

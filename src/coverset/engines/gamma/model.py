@@ -168,6 +168,6 @@ class GammaModel(Lifetimes):
             terms.insert(0, law.log_density(k[:, None], observed.y - m[:, None]))
         return np.hstack(terms), np.concatenate([b.weight[0] for b in self.problem.rows.blocks])
 
-    def blank(self, likelihood: Likelihood) -> Array | None:
+    def recorded(self, likelihood: Likelihood) -> Array:
         assert isinstance(likelihood, GammaLikelihood)
-        return None if self.gamma.observed.units[0] else likelihood.observed.units == 0
+        return likelihood.observed.units

@@ -152,6 +152,8 @@ class _OnRidge(GammaTarget):
 
 
 class LogMean(_OnRidge):
+    verb = "mean"
+
     def _of(self, k: Array, m: Array) -> Array:
         return m
 
@@ -176,6 +178,8 @@ class LogScale(_OnRidge):
 class LogQuantile(_OnRidge):
     """`level` holds the normal score of the share below it."""
 
+    verb = "quantile"
+
     def _of(self, k: Array, m: Array) -> Array:
         return m + law.quantile(k, self.level)
 
@@ -186,7 +190,7 @@ class LogQuantile(_OnRidge):
 class Failed(_OnRidge):
     """The normal score of the share that fails by the y in `level`."""
 
-    _sign = -1
+    verb, _sign = "survival", -1
 
     def __init__(self, model: GammaModel, level: Array) -> None:
         super().__init__(model, level)
