@@ -1,7 +1,7 @@
 """The stopping rule, which decides the guarantee: declared by the user, or safely inferred."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,18 @@ CENSORING = ("auto", "type2", "type1", "random")
 
 _DECLARE_TYPE2 = "If the test was stopped at a failure, declare censoring='type2' for exact bounds."
 _DECLARE_END = "If each unit's end time was planned, give end= for conservative bounds."
+
+
+class Rounded(NamedTuple):
+    """The data as they were given, beside a sample that holds their values as intervals."""
+
+    sample: Sample
+    design: "Design"
+    others: tuple[Sample, ...]
+    """If the way of rounding is unknown: the intervals under the other ways, those that move only
+    the failures first."""
+    steps: Array
+    """The least and the greatest step on the last axis. They are 0 in a sample left as given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +48,10 @@ class Design:
     """The inspection times of interval data, if the user gave them."""
     censoring: str | None = None
     """The ``censoring=`` under which the kind was read from the data, if it was."""
+    rounding: str = "auto"
+    """The ``rounding=`` that was asked for."""
+    rounded: Rounded | None = None
+    """Set where rounded values were turned into intervals. The kind is then ``"interval"``."""
 
     @property
     def pivotal(self) -> bool:
@@ -44,8 +60,13 @@ class Design:
 
     def take(self, sample: Sample, index: int) -> "Design":
         """The design that a single fit would give `sample`, which is number `index` of a batch."""
+        if self.rounded is not None:
+            given, design, others, steps = self.rounded
+            design = design.take(given := given.take(index), index)
+            one = Rounded(given, design, tuple(other.take(index) for other in others), steps[index])
+            return replace(self, rounded=one) if one.steps.any() else design
         if self.censoring is not None:
-            return design_of(sample, self.censoring)
+            return replace(design_of(sample, self.censoring), rounding=self.rounding)
         if self.end is None or self.end.ndim < 2:
             return self
         return replace(self, end=self.end[index])
@@ -187,6 +208,9 @@ def ordinal(number: int) -> str:
 
 def facts(sample: Sample, design: Design) -> dict[str, Any]:
     """What was observed under which design, as plain values. A batch is summed."""
+    if design.rounded is not None:
+        way = "unknown" if design.rounded.others else design.rounding.replace("auto", "nearest")
+        return facts(*design.rounded[:2]) | {"rounding": way}
     failed = int(sample.units(sample.observed).sum())
     censored = int(sample.units(~sample.observed).sum())
     found = {"failed": failed, "censored": censored}
@@ -195,9 +219,19 @@ def facts(sample: Sample, design: Design) -> dict[str, Any]:
 
 def described(sample: Sample, design: Design) -> str:
     """The same in words: ``8 failed, 4 suspended; stopped at the 8th failure (inferred)``."""
+    if design.rounded is not None:
+        return f"{described(*design.rounded[:2])}; {_rounding(design, design.rounded)}"
     batch = f"{len(sample.lower):,} samples with " if sample.batched else ""
     source = "declared" if design.declared else "inferred"
     return f"{batch}{sample.counted()}; {_rule(sample, design)} ({source})"
+
+
+def _rounding(design: Design, rounded: Rounded) -> str:
+    used = rounded.steps[rounded.steps > 0]
+    steps = " to ".join(dict.fromkeys(f"{step:.4g}" for step in (used.min(), used.max())))
+    way = f" {design.rounding}" * (design.rounding in ("up", "down"))
+    source = "inferred" if design.rounding == "auto" else "declared"
+    return f"rounded{way} to steps of {steps} ({source})"
 
 
 def _rule(sample: Sample, design: Design) -> str:

@@ -1,6 +1,7 @@
-"""Whether times are recorded finely enough to tell a stop at a failure from a chance tie."""
+"""The grid on which values were recorded, as their digits and their ties show it."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,6 +13,10 @@ _CHANCE_TIE = 0.05
 _MOST_TIED = 0.1
 #: The failures, counted back from the last, that show the pace of failures at the stop.
 _LATEST = 32
+#: The distinct values on each side that show the step around a value.
+_NEAR = 4
+#: Of so many units at one value, some would lie on the next grid points.
+_HEAP = 5
 
 
 def finely_recorded(failures: Array, tied: Array | None) -> bool:
@@ -28,19 +33,69 @@ def finely_recorded(failures: Array, tied: Array | None) -> bool:
 
 
 def _fine(padded: list[float]) -> bool:
-    """That chance is about the step over the mean gap between failures.
-
-    The step is the largest length that divides every time, in any unit: Euclid's algorithm.
-    """
+    """That chance is about the step over the mean gap between failures."""
     times = padded[padded.count(-math.inf) :]
     if len(times) < 2 or len(times) - len(set(times)) > _MOST_TIED * len(times):
         return False
-    coarse = _CHANCE_TIE * (times[-1] - times[0]) / (len(times) - 1)
+    return not common_step(times, _CHANCE_TIE * (times[-1] - times[0]) / (len(times) - 1))
+
+
+def common_step(lengths: Iterable[float], finest: float, noise: float = 1e-6) -> float:
+    """The largest length that divides all the `lengths`, in any unit; 0 if it is `finest` or less.
+
+    This is Euclid's algorithm. A remainder below ``noise * finest`` is rounding error.
+    """
     step = 0.0
-    for time in times:
-        rest = abs(time)
-        while rest > 1e-6 * coarse:
+    for length in lengths:
+        rest = abs(length)
+        while rest > noise * finest:
             step, rest = rest, abs(math.remainder(step, rest))
-            if step <= coarse:
-                return True
-    return False
+            if step <= finest:
+                return 0.0
+    return step
+
+
+def steps_around(values: Array, units: Array) -> Array:
+    """The distances from each value to the grid points below and above it: (2, len(values)).
+
+    `values` are distinct and rising, with `units` at each. The step is the largest that fits them
+    all, or 0 if there is none. A heap of ties reaches to its neighbours, which follows significant
+    figures and uneven inspections.
+    """
+    steps = np.zeros((2, len(values)))
+    if len(values) < 2:
+        return steps
+    gaps = np.diff(values)
+    least = gaps.min()
+    # Long gaps carry too much rounding error to divide. A few gaps alone could fit by chance, so
+    # there 0 must lie on the grid as well.
+    lengths = np.append(gaps, [values[0]] * (len(gaps) < 3))
+    lengths = np.unique(lengths[np.abs(lengths) < 1e4 * least])
+    if step := common_step(lengths.tolist(), least / 2000, 0.5):
+        steps[:] = lengths.sum() / np.rint(lengths / step).sum() if lengths[0] > 0 else step
+    if len(heaps := np.flatnonzero(units >= _HEAP)):
+        low, high = step_ends(values[neighbours(heaps, 0, len(values) - 1)])
+        steps[:, heaps] = 2 * (values[heaps] - low), 2 * (high - values[heaps])
+    return steps
+
+
+def neighbours(index: Array, first: Array | int, last: Array | int) -> Array:
+    """The indices around each `index` that `step_ends` needs, on a new last axis."""
+    around = index[..., None] + np.arange(-_NEAR, _NEAR + 1)
+    return np.clip(around, np.expand_dims(first, -1), np.expand_dims(last, -1))
+
+
+def step_ends(near: Array) -> tuple[Array, Array]:
+    """The rounding step of the middle one of the distinct values `near`, in the data's unit.
+
+    A step reaches halfway to the next value, unless that is further than values lie apart on
+    both sides. That follows significant figures, and leaves a true point mass unspread.
+    """
+    gaps = np.diff(near)
+    closest = [side.min(axis=-1, where=side > 0, initial=np.inf) for side in np.split(gaps, 2, -1)]
+    widest = np.maximum(*(np.where(gap < np.inf, gap, 0.0) for gap in closest))
+    below, above = (
+        np.where(gap > 0, np.minimum(gap, widest), widest)
+        for gap in (gaps[..., _NEAR - 1], gaps[..., _NEAR])
+    )
+    return near[..., _NEAR] - below / 2, near[..., _NEAR] + above / 2

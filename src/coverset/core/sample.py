@@ -13,7 +13,8 @@ from coverset.numerics.arrays import Array, every, ones
 _STATUS = "use 1 or True for a failure, and 0 or False for a suspension."
 _ZERO = (
     "a failure cannot be at 0, as this model is for positive values. If 0 stands for a value below "
-    "a limit, write it as <limit, such as <0.5. If it is a true 0, fit a model such as 'normal'."
+    "a limit, write it as <limit, such as <0.5. If it was rounded, give rounding='down' or "
+    "'nearest'. If it is a true 0, fit a model such as 'normal'. For passes and fails use binomial."
 )
 
 
@@ -129,8 +130,12 @@ def checked_sample(
     count: Any = None,
     axis: int | None = None,
     positive: bool = False,
+    zeros: bool = False,
 ) -> Sample:
-    """Check the arguments of a fit. `positive` marks a model of positive values."""
+    """Check the arguments of a fit.
+
+    `positive` marks a model of positive values, and `zeros` lets one of them be rounded to 0.
+    """
     if isinstance(data, Sample):
         if count is not None and data.repeats is not None:
             raise DataError("count= cannot go with a sample that has counts of its own.")
@@ -158,8 +163,8 @@ def checked_sample(
         negative = (lower < 0) & ((lower > -np.inf) | (upper < 0))
         remedy = "this model is for positive values. Correct the row, or fit one such as 'normal'."
         checks.refuse(negative, np.where(upper < 0, upper, lower), "data", remedy)
-        checks.refuse(upper == 0, upper, "data", _ZERO)
-        lower = np.where(lower == 0, -np.inf, lower)
+        checks.refuse((upper == 0) & ~((lower == 0) & zeros), upper, "data", _ZERO)
+        lower = np.where((lower == 0) & (upper > 0), -np.inf, lower)
     return _sample(lower, upper, repeats)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from coverset.engines.rows import Block, Rows
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, distinct
 from coverset.numerics.incomplete import gamma_quantile
 
 Function = Callable[[Array, Array], Array]
@@ -187,17 +187,6 @@ class Stops:
 
 
 Plan = Windows | Stops
-
-
-def distinct(*columns: Array) -> tuple[Array, Array]:
-    """The distinct rows of some columns in rising order, and the place of each row among them."""
-    order = np.lexsort(columns[::-1])
-    table = np.column_stack(columns)[order]
-    new = np.ones(len(order), dtype=bool)
-    new[1:] = (table[1:] != table[:-1]).any(axis=1)
-    place = np.empty(len(order), dtype=int)
-    place[order] = np.cumsum(new) - 1
-    return table[new], place
 
 
 def ranks(counts: Array) -> tuple[Array, Array]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from coverset.core.design import Design
 from coverset.core.sample import Sample
-from coverset.engines.plan import Plan, Stops, Windows, distinct, ranks
-from coverset.numerics.arrays import Array
+from coverset.engines.plan import Plan, Stops, Windows, ranks
+from coverset.numerics.arrays import Array, distinct
 
 _GOLDEN = (np.sqrt(5) - 1) / 2
 #: Tied failures are spread over at most this many censoring times.

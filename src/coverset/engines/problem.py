@@ -1,6 +1,6 @@
 """A location-scale regression on a standardised scale, as every engine receives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from coverset.core.design import Design
 from coverset.core.family import Family
 from coverset.core.sample import Sample
 from coverset.engines.rows import Block, Rows
-from coverset.numerics.arrays import Array, every, some
+from coverset.numerics.arrays import Array, distinct, every, some
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Problem:
     """Shape (B, 1). Where σ is known it is σ, so that the standardised σ is 1."""
     known_scale: bool
     seed: int
+    matrix: Array | None = None
+    """A regression's design as given. Unlike `x`, it does not depend on the order of the rows."""
 
     @property
     def size(self) -> int:
@@ -64,6 +66,19 @@ class Problem:
         """The inverse of `standardised`."""
         return self.family.link.forward(self.offset + self.spread * y)
 
+    def as_given(self) -> "Problem":
+        """The same with its values as they were given, if they were read as rounded."""
+        rounded = self.design.rounded
+        return self if rounded is None else replace(self, sample=rounded[0], design=rounded[1])
+
+    def roundings(self) -> list["Problem"]:
+        """The problem under each way in which its values may have been rounded, its own first."""
+        rounded = self.design.rounded
+        if rounded is None or not rounded.others:
+            return [self]
+        design = replace(self.design, rounded=rounded._replace(others=()))
+        return [replace(self, sample=one, design=design) for one in (self.sample, *rounded.others)]
+
     def take(self, index: int) -> "Problem":
         """One sample of a batch."""
         sample, one = self.sample.take(index), slice(index, index + 1)
@@ -76,11 +91,12 @@ class Problem:
             self.spread[one],
             self.known_scale,
             self.seed,
+            self.matrix,
         )
 
     @cached_property
     def rows(self) -> Rows:
-        """The observations that carry information. In one cell, tied suspensions are one row."""
+        """The observations that carry information. In one cell, tied censored rows are merged."""
         sample = self.sample
         lower = self.standardised(sample.lower)
         count = sample.count.reshape(lower.shape)
@@ -95,6 +111,8 @@ class Problem:
         upper = self.standardised(sample.upper)
         below = self._block(sample.below, count, upper)
         bracketed = self._block(sample.bracketed, count, lower, upper)
+        if self.one_cell and self.size == 1:
+            below, bracketed = (block and _merged(block) for block in (below, bracketed))
         rows = Rows(observed, suspended, below, bracketed)
         if rows.blocks:
             return rows
@@ -125,6 +143,10 @@ class Problem:
 
 def _merged(block: Block) -> Block:
     """The same block with equal values as one weighted row."""
+    if block.upper is not None:
+        ends, group = distinct(block.y[0], block.upper[0])
+        weight = np.bincount(group, block.weight[0])
+        return Block(ends.T[:1], weight[None], block.x[: len(ends)], ends.T[1:])
     first = block.y[:, :1]
     same = block.y == first
     if every(same) or every(same | (block.weight == 0)):

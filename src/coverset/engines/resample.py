@@ -8,12 +8,12 @@ from coverset.core.design import Design
 from coverset.core.laws import Law
 from coverset.core.sample import Sample
 from coverset.engines.likelihood import maximum
-from coverset.engines.plan import Function, Plan, Windows, distinct
+from coverset.engines.plan import Function, Plan, Windows
 from coverset.engines.planning import plan_of
 from coverset.engines.problem import Problem
 from coverset.engines.rows import Rows
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, distinct
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +69,11 @@ def cells_of(problem: Problem) -> tuple[Array, Array, Array]:
     """The cell of each row, and the design row and the offset of each cell."""
     if problem.one_cell:
         return np.zeros(len(problem.x), dtype=int), problem.x[:1], problem.offset[0]
-    table, cell = distinct(*problem.x.T, np.broadcast_to(problem.offset[0], len(problem.x)))
-    return cell, table[:, :-1], table[:, -1]
+    offset = np.broadcast_to(problem.offset[0], len(problem.x))
+    keys = [*problem.x.T, offset] if problem.matrix is None else problem.matrix.T
+    cell = distinct(*keys)[1]
+    first = np.unique(cell, return_index=True)[1]
+    return cell, problem.x[first], offset[first]
 
 
 def resampled(
@@ -88,7 +91,7 @@ def resampled(
     `cdf` and `ppf` are as in `coverset.engines.plan`, in the data's own unit. With a `size` the
     result is a batch of that many samples, padded with rows of count 0.
     """
-    plan = plan_of(sample, design, cell)
+    plan, design = plan_of(sample, design, cell), replace(design, rounded=None)
     owner = plan.cell if isinstance(plan, Windows) else np.arange(plan.cell[-1] + 1)
     if isinstance(plan, Windows):
         # With a label for each group, a new row can be traced back to its planned end.
@@ -161,6 +164,7 @@ def stacked(each: list[tuple[Sample, Design]], design: Design) -> tuple[Sample, 
 
     lower, upper = padded([s.lower for s, _ in each]), padded([s.upper for s, _ in each])
     count = np.stack([np.pad(s.count, (0, most - len(s.count))) for s, _ in each])
+    design = replace(design, rounded=None)
     if design.kind == "type1":
         design = replace(design, end=padded([np.asarray(d.end) for _, d in each]))
     return Sample(lower, upper, None if (count == 1).all() else count).take(slice(None)), design

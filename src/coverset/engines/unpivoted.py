@@ -1,5 +1,6 @@
 """The engine for designs with no pivot, and for what the exact engines cannot answer."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,7 @@ from coverset.core.guarantee import weakest
 from coverset.engines.asymptotic import LikelihoodEngine
 from coverset.engines.calibrated.joint import JointPlausibility
 from coverset.engines.calibrated.verbs import joined
+from coverset.engines.calibrated.wrappers import Hull, hull
 from coverset.engines.engine import Engine, Survivors
 from coverset.engines.lifetimes import Lifetimes
 from coverset.engines.problem import Problem
@@ -26,28 +28,44 @@ class WeibayesEngine(LikelihoodEngine):
         return Weibayes(self.problem, y[0], c[:, 0]) if c.all() else super().standardised(c, y)
 
 
-class EachSample(Engine):
-    """A batch in which every sample has an engine of its own."""
+class _Several(Engine):
+    """Several engines, whose answers `_merged` puts together."""
 
     def __init__(self, engines: list[Engine]) -> None:
         self.engines = engines
 
+    @abstractmethod
+    def _merged(self, curves: list[Curve]) -> Curve: ...
+
     def scale(self) -> Curve:
-        return joined([engine.scale() for engine in self.engines])
+        return self._merged([engine.scale() for engine in self.engines])
 
     def linear(self, c: Array, w: Array) -> Curve:
-        return joined([engine.linear(c, w) for engine in self.engines])
+        return self._merged([engine.linear(c, w) for engine in self.engines])
+
+    def mean(self, c: Array) -> Curve:
+        return self._merged([engine.mean(c) for engine in self.engines])
+
+    def future(self, c: Array, of: int, order: int) -> Curve:
+        return self._merged([engine.future(c, of, order) for engine in self.engines])
+
+    def next_failure(self, survivors: Survivors, further: bool) -> Curve:
+        return self._merged([engine.next_failure(survivors, further) for engine in self.engines])
+
+    def failures_by(self, survivors: Survivors, horizon: Array) -> Curve:
+        return self._merged([engine.failures_by(survivors, horizon) for engine in self.engines])
+
+
+class EachSample(_Several):
+    """A batch in which every sample has an engine of its own."""
+
+    def _merged(self, curves: list[Curve]) -> Curve:
+        return joined(curves)
 
     def standardised(self, c: Array, y: Array) -> Curve:
         return joined(
             [e.standardised(c, row[None]) for e, row in zip(self.engines, y, strict=True)]
         )
-
-    def mean(self, c: Array) -> Curve:
-        return joined([engine.mean(c) for engine in self.engines])
-
-    def future(self, c: Array, of: int, order: int) -> Curve:
-        return joined([engine.future(c, of, order) for engine in self.engines])
 
     def tolerance(self, c: Array, content: float, level: float) -> Solution:
         return _stacked([engine.tolerance(c, content, level) for engine in self.engines])
@@ -55,11 +73,21 @@ class EachSample(Engine):
     def all_of(self, c: Array, of: int, level: float) -> Solution:
         return _stacked([engine.all_of(c, of, level) for engine in self.engines])
 
-    def next_failure(self, survivors: Survivors, further: bool) -> Curve:
-        return self.engines[0].next_failure(survivors, further)
 
-    def failures_by(self, survivors: Survivors, horizon: Array) -> Curve:
-        return self.engines[0].failures_by(survivors, horizon)
+class EachRounding(_Several):
+    """One sample under each way in which it may have been rounded. Bounds hold under all."""
+
+    def _merged(self, curves: list[Curve]) -> Curve:
+        return Hull(curves)
+
+    def standardised(self, c: Array, y: Array) -> Curve:
+        return Hull([engine.standardised(c, y) for engine in self.engines])
+
+    def tolerance(self, c: Array, content: float, level: float) -> Solution:
+        return hull([engine.tolerance(c, content, level) for engine in self.engines])
+
+    def all_of(self, c: Array, of: int, level: float) -> Solution:
+        return hull([engine.all_of(c, of, level) for engine in self.engines])
 
 
 def _stacked(found: list[Solution]) -> Solution:
@@ -74,6 +102,8 @@ def _stacked(found: list[Solution]) -> Solution:
 
 
 def _calibrating(problem: Problem, method: str = "auto") -> Engine:
+    if len(each := problem.roundings()) > 1:
+        return EachRounding([LikelihoodEngine(one, method) for one in each])
     return (WeibayesEngine if has_closed_form(problem) else LikelihoodEngine)(problem, method)
 
 

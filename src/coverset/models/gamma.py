@@ -18,11 +18,19 @@ from coverset.core.sample import Sample
 from coverset.core.transform import EXP, Transform
 from coverset.engines.engine import Engine, Survivors
 from coverset.engines.gamma import law
-from coverset.engines.gamma.engine import GammaBatch, GammaEngine, is_exact
+from coverset.engines.gamma.engine import (
+    GammaBatch,
+    GammaEngine,
+    GammaRoundings,
+    engine_of,
+    is_exact,
+)
 from coverset.engines.gamma.likelihood import natural
 from coverset.engines.gamma.model import GammaModel
+from coverset.engines.problem import Problem
 from coverset.engines.resample import resampled, stacked
 from coverset.errors import DataError
+from coverset.models import rounding
 from coverset.models.location_scale import LocationScaleFit
 from coverset.models.methods import METHODS
 from coverset.models.sample_fit import SampleFit
@@ -49,9 +57,8 @@ def gamma_fit(
     # With a known scale equal values are no obstacle, as they are none where σ is known.
     frame = Known(known.location, None if known.location is None else 1.0)
     problem = one_sample_problem(_FRAME, sample, design, frame, seed)
-    return GammaFit(
-        replace(problem, spread=np.ones_like(problem.spread), known_scale=False), method
-    )
+    problem = replace(problem, spread=np.ones_like(problem.spread), known_scale=False)
+    return GammaFit(rounding.problem_for(method, problem), method)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,10 +83,10 @@ class GammaFit(SampleFit):
         return None if self.problem.p else float(np.exp(self.problem.offset.flat[0]))
 
     @cached_property
-    def engine(self) -> GammaEngine | GammaBatch:
+    def engine(self) -> GammaEngine | GammaBatch | GammaRoundings:
         if self.sample.batched and self.method == "auto":
             return GammaBatch(self.problem)
-        return GammaEngine(self.problem, self.method)
+        return engine_of(self.problem, self.method)
 
     @cached_property
     def _model(self) -> GammaModel:
@@ -151,7 +158,7 @@ class GammaFit(SampleFit):
 
         if self.known_scale is not None:
             return Rectangle([(self.using("wald") if method == "wald" else self)["shape"]])
-        if method == "bonferroni":
+        if method == "bonferroni" or (method != "wald" and len(self.problem.roundings()) > 1):
             return Rectangle([self[name] for name in self.parameters])
         exact = is_exact(self.problem, "auto")
         if method == "box":
@@ -168,7 +175,10 @@ class GammaFit(SampleFit):
         from coverset.engines.goodness.residuals import bootstrapped
         from coverset.engines.goodness.verdict import assembled
 
-        return assembled(list(bootstrapped(self.problem, GammaResiduals)), self.population.shape)
+        def test(problem: Problem) -> Check:
+            return assembled(list(bootstrapped(problem, GammaResiduals)), self.population.shape)
+
+        return rounding.checked(self.problem, test)
 
     def posterior(self, prior: Any = None) -> Any:
         """The posterior under `prior`, a mapping from parameter names to SciPy laws."""

@@ -35,6 +35,9 @@ def location_scale_joint(fit: "LocationScaleFit", method: str) -> Joint:
 def _contour(fit: "LocationScaleFit", free: tuple[str, ...], method: str) -> Contour:
     problem = fit.problem
     sufficient = fit.family.law == Normal() and fit.design.kind == "complete"
+    if method != "wald" and len(problem.roundings()) > 1:
+        # Each rounding has a region of its own, and these need not touch.
+        method = "bonferroni"
     if method == "box" and not (sufficient and fit.sample.count.sum() >= len(free)):
         return SampleBox(problem)
     if method == "bonferroni" or len(free) == 1:

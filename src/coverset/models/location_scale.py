@@ -14,6 +14,7 @@ from coverset.core.fit import Check
 from coverset.core.quantity import Quantity
 from coverset.core.sample import Sample
 from coverset.engines.engine import Engine
+from coverset.models import rounding
 from coverset.models.methods import METHODS, engine_for
 from coverset.models.resizing import resized
 from coverset.models.sample_fit import SampleFit
@@ -34,7 +35,8 @@ class LocationScaleFit(SampleFit):
         cls, family: Family, sample: Sample, design: Design, known: Known, method: str, seed: int
     ) -> "LocationScaleFit":
         checks.choice(method, METHODS, "method")
-        return cls(one_sample_problem(family, sample, design, known, seed), method, known)
+        problem = one_sample_problem(family, sample, design, known, seed)
+        return cls(rounding.problem_for(method, problem), method, known)
 
     @cached_property
     def engine(self) -> Engine:
@@ -63,7 +65,7 @@ class LocationScaleFit(SampleFit):
         """Test the fit of the family. A guarantee holds only if the model does."""
         from coverset.engines.goodness import check_problem
 
-        return check_problem(self.problem)
+        return rounding.checked(self.problem, check_problem)
 
     def posterior(self, prior: Any = None) -> Any:
         """The posterior under `prior`, a mapping from parameter names to SciPy laws.

@@ -7,6 +7,7 @@ from coverset.core import checks
 from coverset.core.binary import refuse_binary
 from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.design import design_of
+from coverset.core.rounding import TO_ZERO, as_declared
 from coverset.core.sample import checked_sample
 from coverset.models.families import family_of
 from coverset.models.given import unpacked
@@ -25,6 +26,7 @@ def fit(
     censoring: str = "auto",
     end: Any = None,
     schedule: Any = None,
+    rounding: str = "auto",
     method: str = "auto",
     axis: int | None = None,
     rng: Seed = DEFAULT_SEED,
@@ -56,6 +58,12 @@ def fit(
         The planned end time, one for all or one for each row.
     schedule
         The inspection times of interval data.
+    rounding
+        How the values were rounded: to the ``"nearest"`` step, ``"up"`` as at inspections, or
+        ``"down"`` as whole days are. Each value then stands for its interval. ``"none"`` takes
+        them as given. So does ``"auto"``, unless ties show a grid that is coarse enough to move a
+        bound: then measurements count as rounded to the nearest step, and the bounds of a positive
+        family hold whichever way its values were rounded.
     method
         ``"auto"`` for the strongest guarantee; ``"wald"`` or ``"likelihood"`` for the
         large-sample answers of other tools.
@@ -79,10 +87,13 @@ def fit(
     family = None if name in _OTHER_MODELS else family_of(dist, _OTHER_MODELS)
     positive = family.log if family else name == "gamma"
     data, failed, end = unpacked(data, failed, count, end, censoring)
-    sample = checked_sample(data, failed=failed, count=count, axis=axis, positive=positive)
+    sample = checked_sample(
+        data, failed=failed, count=count, axis=axis, positive=positive, zeros=rounding in TO_ZERO
+    )
     if name != "nonparametric":
         refuse_binary(sample)
     design = design_of(sample, censoring, end, schedule)
+    sample, design = as_declared(sample, design, rounding, positive=positive)
     seed = checks.seed(rng)
     if family is not None:
         return LocationScaleFit.of(family, sample, design, family.known(fixed), method, seed)

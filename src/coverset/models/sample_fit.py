@@ -11,6 +11,7 @@ from coverset.core.fit import Fit
 from coverset.core.quantity import Quantity
 from coverset.core.sample import Sample
 from coverset.engines.problem import Problem
+from coverset.models import rounding
 from coverset.models.methods import METHODS
 from coverset.models.population import Population, PopulationVerbs
 from coverset.models.survivors import SurvivorQuantities
@@ -59,7 +60,8 @@ class SampleFit(PopulationVerbs, SurvivorQuantities, Fit):
         return [*super().headline(), self.quantile(0.1), self.quantile(0.5), self.future()]
 
     def using(self, method: str) -> Self:
-        return replace(self, method=checks.choice(method, METHODS, "method"))
+        checks.choice(method, METHODS, "method")
+        return replace(self, problem=rounding.problem_for(method, self.problem), method=method)
 
     @property
     def title(self) -> str:

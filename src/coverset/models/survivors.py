@@ -19,6 +19,7 @@ def survivors_of(problem: Problem) -> Survivors:
 
     In a progressive test, units withdrawn before their cell's last failure are not running.
     """
+    problem = problem.as_given()
     sample = problem.sample
     running = sample.suspended & (sample.count > 0)
     offset = np.broadcast_to(problem.offset[0], running.shape)

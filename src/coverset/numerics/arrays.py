@@ -43,3 +43,14 @@ def blocks(length: int, cost: int = 1, budget: int = BLOCK) -> list[slice]:
     """Cover ``range(length)`` with slices of about `budget` elements, at `cost` an index."""
     step = max(1, budget // max(1, cost))
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def distinct(*columns: Array) -> tuple[Array, Array]:
+    """The distinct rows of some columns in rising order, and the place of each row among them."""
+    order = np.lexsort(columns[::-1])
+    table = np.column_stack(columns)[order]
+    new = np.ones(len(order), dtype=bool)
+    new[1:] = (table[1:] != table[:-1]).any(axis=1)
+    place = np.empty(len(order), dtype=int)
+    place[order] = np.cumsum(new) - 1
+    return table[new], place

@@ -64,11 +64,8 @@ class Model(ABC):
     @property
     def large(self) -> bool:
         """Whether simulation would cost much and add little to a corrected signed root."""
-        if self.width <= 250:
-            return False
-        return self.width > 1500 or (
-            not self.planned and self.failures >= 100 * len(self.free.theta.T)
-        )
+        many = self.failures >= max(100 * len(self.free.theta.T), 250)
+        return self.width > 1500 or (many and not self.planned)
 
     @property
     def nearly_normal(self) -> bool:

@@ -68,6 +68,47 @@ class Open(Curve):
         return Solution(self.pieces(bounds, side), open_notes(bounds, self.reason))
 
 
+class Hull(Curve):
+    """The least intervals that hold those of several curves. The first gives the estimate."""
+
+    def __init__(self, curves: list[Curve]) -> None:
+        self.curves, first = curves, curves[0]
+        self.guarantee = weakest(curve.guarantee for curve in curves)
+        self.method = next(c.method for c in curves if c.guarantee == self.guarantee)
+        self.notes, self.range, self.integer = first.notes, first.range, first.integer
+
+    def estimate(self) -> Array:
+        return self.curves[0].estimate()
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        rising, falling = np.max([curve._tails_anywhere(values) for curve in self.curves], axis=0)
+        return rising, falling
+
+    def _tails_anywhere(self, values: Array) -> tuple[Array, Array]:
+        return self.tails(values)
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        each = np.array([curve.bounds(tail, ends) for curve in self.curves])
+        return np.where(ends, each.max(axis=0), each.min(axis=0))
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        return hull([curve.solve(alpha, side) for curve in self.curves])
+
+
+def hull(found: list[Solution]) -> Solution:
+    """The least intervals that hold several solutions of one piece each, by one kind of method."""
+    each = np.array([one.pieces for one in found])
+    named = [one for one in found if one.guarantee is not None]
+    least_sure = max(
+        named, key=lambda one: one.guarantee == Guarantee.APPROXIMATE, default=found[0]
+    )
+    return least_sure._replace(
+        pieces=np.where([False, True], each.max(axis=0), each.min(axis=0)),
+        notes=tuple(dict.fromkeys(note for one in found for note in one.notes)),
+        simulation_error=max(one.simulation_error for one in found),
+    )
+
+
 def both_ends(low: Curve, high: Curve, level: float) -> Solution:
     """A lower bound on one curve and an upper bound on another that hold together (Bonferroni)."""
     lower, upper = low.solve((1 - level) / 2, "lower"), high.solve((1 - level) / 2, "upper")

@@ -7,11 +7,12 @@ import numpy as np
 from coverset.core.curve import Certain, Curve
 from coverset.engines.asymptotic import LikelihoodEngine
 from coverset.engines.calibrated.verbs import joined
+from coverset.engines.calibrated.wrappers import Hull
 from coverset.engines.engine import Survivors, by_sample
 from coverset.engines.gamma import exact, targets
 from coverset.engines.gamma.model import GammaModel
 from coverset.engines.problem import Problem
-from coverset.engines.unpivoted import EachSample
+from coverset.engines.unpivoted import EachRounding, EachSample
 from coverset.numerics.arrays import Array
 
 
@@ -68,6 +69,21 @@ def is_exact(problem: Problem, method: str) -> bool:
     return bool(complete and problem.rows.failures.min() > 1)
 
 
+class GammaRoundings(EachRounding):
+    """The bounds that hold however the values were rounded."""
+
+    engines: list[GammaEngine]  # type: ignore[assignment]
+
+    def log_shape(self) -> Curve:
+        return Hull([engine.log_shape() for engine in self.engines])
+
+
+def engine_of(problem: Problem, method: str) -> GammaEngine | GammaRoundings:
+    """The engine of one sample, or of a batch under a large-sample method."""
+    engines = [GammaEngine(one, method) for one in problem.roundings()]
+    return engines[0] if len(engines) == 1 else GammaRoundings([*engines])
+
+
 class GammaBatch(EachSample):
     """A batch under ``method="auto"``. What is exact is done for all samples at once."""
 
@@ -75,11 +91,11 @@ class GammaBatch(EachSample):
         self.problem = problem
 
     @cached_property
-    def engines(self) -> list[GammaEngine]:  # type: ignore[override]
-        return [GammaEngine(self.problem.take(i), "auto") for i in range(self.problem.size)]
+    def engines(self) -> list[GammaEngine | GammaRoundings]:  # type: ignore[override]
+        return [engine_of(self.problem.take(i), "auto") for i in range(self.problem.size)]
 
     @cached_property
-    def _parts(self) -> list[GammaEngine]:
+    def _parts(self) -> list[GammaEngine | GammaRoundings]:
         return (
             [GammaEngine(self.problem, "auto")] if is_exact(self.problem, "auto") else self.engines
         )

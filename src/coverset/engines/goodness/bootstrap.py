@@ -7,10 +7,11 @@ import numpy as np
 
 from coverset.core.design import Design
 from coverset.core.guarantee import Guarantee
+from coverset.core.recording import neighbours, step_ends
 from coverset.core.sample import Sample
 from coverset.engines.goodness import thinning
 from coverset.engines.goodness.distance import Chances, distance
-from coverset.engines.goodness.rounding import NEGLIGIBLE, ROUNDED, neighbours, step_ends
+from coverset.engines.goodness.rounding import NEGLIGIBLE, ROUNDED
 from coverset.engines.goodness.thinning import Part
 from coverset.engines.goodness.verdict import TEST, UNTESTED, Verdict, judged
 from coverset.engines.rows import Rows

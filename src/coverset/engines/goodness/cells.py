@@ -12,10 +12,9 @@ from coverset.engines.goodness.residuals import Residuals
 from coverset.engines.goodness.spread import bartlett, groups_of
 from coverset.engines.goodness.thinning import Part
 from coverset.engines.goodness.verdict import assembled
-from coverset.engines.plan import distinct
 from coverset.engines.problem import Problem
 from coverset.engines.rows import Rows
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, distinct
 
 #: A design that is scaled down keeps this many failures in each group.
 _LEAST = 20

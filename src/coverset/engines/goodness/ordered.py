@@ -16,7 +16,8 @@ from scipy import special
 
 from coverset.core.guarantee import Guarantee
 from coverset.core.laws import Law
-from coverset.engines.goodness.rounding import NEGLIGIBLE, ROUNDED, neighbours, step_ends
+from coverset.core.recording import neighbours, step_ends
+from coverset.engines.goodness.rounding import NEGLIGIBLE, ROUNDED
 from coverset.engines.goodness.verdict import UNTESTED, Verdict, judged
 from coverset.engines.likelihood import maximum_of
 from coverset.engines.problem import Problem

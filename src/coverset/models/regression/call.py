@@ -7,6 +7,7 @@ from coverset.core import checks
 from coverset.core.binary import refuse_binary
 from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.family import Family
+from coverset.core.rounding import TO_ZERO, as_declared
 from coverset.core.sample import checked_sample
 from coverset.errors import DataError
 from coverset.models.families import family_of
@@ -30,6 +31,7 @@ def regress(
     censoring: str = "auto",
     end: Any = None,
     schedule: Any = None,
+    rounding: str = "auto",
     method: str = "auto",
     rng: Seed = DEFAULT_SEED,
 ) -> RegressionFit:
@@ -60,6 +62,8 @@ def regress(
         As in `fit`. ``"type2"`` declares that each cell was stopped at failures of its own.
     schedule
         The inspection times of interval data.
+    rounding
+        How the responses were rounded, as in `fit`.
     method
         ``"auto"``, ``"wald"`` or ``"likelihood"``; or ``"estimator"``, which inverts the law of
         the maximum likelihood estimator in exponential regression through the origin.
@@ -99,7 +103,11 @@ def regress(
     if hasattr(source, "num_censored"):
         raise DataError("CensoredData does not keep its rows in order: use between() or failed=.")
     sample = checked_sample(
-        source, failed=beside["failed"], count=beside["count"], positive=family.log
+        source,
+        failed=beside["failed"],
+        count=beside["count"],
+        positive=family.log,
+        zeros=rounding in TO_ZERO,
     )
     if len(sample.lower) != len(matrix):
         raise DataError(
@@ -118,6 +126,7 @@ def regress(
             f"column, or write I({family.scale}) in the formula."
         )
     design = regression_design(sample, matrix, censoring, beside["end"], schedule)
+    sample, design = as_declared(sample, design, rounding, positive=family.log)
     coefficients, scale = _known(family, terms, fixed)
     model = LinearModel.of(family, sample, design, matrix, coefficients, scale, checks.seed(rng))
     return RegressionFit.of(model, terms, method)

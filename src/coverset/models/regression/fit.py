@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -19,7 +19,7 @@ from coverset.core.transform import EXP, IDENTITY, Link, Transform
 from coverset.engines.engine import Engine
 from coverset.engines.problem import Problem
 from coverset.errors import DataError
-from coverset.models import methods
+from coverset.models import methods, rounding
 from coverset.models.population import Population
 from coverset.models.regression.frames import unknown
 from coverset.models.regression.model import LinearModel
@@ -182,7 +182,12 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
 
     @classmethod
     def of(cls, model: LinearModel, terms: Terms, method: str) -> "RegressionFit":
-        fit = cls(model, terms, checks.choice(method, METHODS, "method"))
+        checks.choice(method, METHODS, "method")
+        if not model.saturated and (
+            read := rounding.read_for(method, model.sample, model.design, model.problem)
+        ):
+            model = replace(model, sample=read[0], design=read[1])
+        fit = cls(model, terms, method)
         if method == "estimator":
             # Building the engine checks that the method suits the model.
             _ = fit.engine
@@ -251,7 +256,7 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
         """
         from coverset.engines.goodness.cells import check_regression
 
-        return check_regression(self.problem, self.model.matrix)
+        return rounding.checked(self.problem, partial(check_regression, matrix=self.model.matrix))
 
     def posterior(self, prior: Any = None) -> Any:
         """The posterior under `prior`, a mapping from parameter names to SciPy laws.
@@ -298,10 +303,12 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
     @property
     def description(self) -> str:
         line = described(self.sample, self.design)
-        if self.design.kind != "type2":
+        design = self.design.rounded.design if self.design.rounded else self.design
+        if design.kind != "type2":
             return line
-        source = "declared" if self.design.declared else "inferred"
-        return f"{line.partition(';')[0]}; cells stopped at failures of their own ({source})"
+        counted, _, *rest = line.split("; ")
+        source = "declared" if design.declared else "inferred"
+        return "; ".join([counted, f"cells stopped at failures of their own ({source})", *rest])
 
     def facts(self) -> dict[str, Any]:
         return facts(self.sample, self.design)

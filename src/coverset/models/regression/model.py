@@ -128,9 +128,8 @@ class LinearModel:
     def _problem(self) -> Problem:
         offset, x = self.standardised(self.matrix)
         spread, known = np.full((1, 1), self.spread), self.known_scale is not None
-        return Problem(
-            self.family, self.sample, self.design, x, offset[None], spread, known, self.seed
-        )
+        data = self.family, self.sample, self.design
+        return Problem(*data, x, offset[None], spread, known, self.seed, self.matrix)
 
     def engine(self, method: str) -> Engine:
         """The engine for ``method=``."""
