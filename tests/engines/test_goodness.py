@@ -6,8 +6,8 @@ from scipy import integrate, stats
 
 import coverset as cs
 from coverset.core.laws import Normal, SmallestExtreme
+from coverset.core.recording import neighbours, step_ends
 from coverset.engines.goodness.distance import distance
-from coverset.engines.goodness.rounding import neighbours, step_ends
 from coverset.engines.goodness.spread import bartlett
 from coverset.engines.rows import Block, Rows
 from tests.battery import assert_rate, assert_uniform
