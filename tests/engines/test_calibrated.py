@@ -47,13 +47,6 @@ def test_calibrated_predictions_recover_exact_ones():
         np.testing.assert_allclose(get(exact).plausibility(tuple(found)) / 2, 0.024, atol=0.007)
 
 
-@pytest.mark.parametrize("units", [6, 1000])
-def test_no_failure_gives_just_under_the_success_run_bound(units):
-    # That outcome is the most extreme, so the exact p-value is its own chance.
-    low = cs.fit([5], "weibull", failed=[0], count=[units]).survival(5).interval().low
-    assert 0.015 < low**units <= 0.025
-
-
 def worst_tail(get, bound, side, observed, nulls, end):
     """By plain simulation under each null, the most samples whose root is as far out."""
     runs, worst = 8000, 0

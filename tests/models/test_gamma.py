@@ -296,7 +296,7 @@ def test_bad_input_is_refused():
 
 def test_vinyl_chloride(dataset):
     values = dataset("vinyl_chloride").ug_per_l
-    fit = cs.fit(values, "gamma")
+    fit = cs.fit(values, "gamma", rounding="none")
     assert fit["shape"].estimate == pytest.approx(stats.gamma.fit(values, floc=0)[0])
     assert np.isfinite(fit.summary()[["low", "high"]]).all(axis=None)
     assert fit.check().pvalue > 0.1

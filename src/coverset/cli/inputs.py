@@ -82,6 +82,7 @@ def design_from(options: Options) -> dict[str, Any]:
     return {
         "dist": parsing.law(dist, "--dist") if "(" in dist else dist,
         "censoring": options.censoring,
+        "rounding": options.rounding,
         "fixed": parsing.figures_by_name(options.fixed, "--fixed") or None,
         "schedule": times and [parsing.figure(time, "--schedule") for time in times],
         "method": options.method or "auto",

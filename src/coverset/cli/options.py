@@ -86,6 +86,11 @@ design = together(
     ),
     option("--end", "T|COL", "The planned end time, or a column with each unit's."),
     option("--schedule", "T,T,...", "The inspection times of interval data."),
+    choice(
+        "--rounding",
+        "How the values were rounded. By default, ties on a coarse grid are allowed for.",
+        *("auto", "nearest", "up", "down", "none"),
+    ),
     repeated("--fixed", "NAME=VALUE", "A known parameter, such as shape=2."),
     seed,
 )

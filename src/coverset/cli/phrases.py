@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _KEYWORD = re.compile(
-    r"(?<![\w'-])(censoring|end|fixed|method|level|side|schedule|support|dist|system|prior)="
+    r"(?<![\w'-])(censoring|rounding|end|fixed|method|level|side|schedule|support|dist|system|prior)="
     r"(?:'([^']*)'|\{'(\w+)': ([^}]*)\}|([\w-]+(?:\.\d+)?))?"
 )
 _ROW = re.compile(r"(?:data|times|draws)\[(\d+)\] \(row \d+\)")

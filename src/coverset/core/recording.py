@@ -55,28 +55,34 @@ def common_step(lengths: Iterable[float], finest: float, noise: float = 1e-6) ->
     return step
 
 
-def steps_around(values: Array, units: Array) -> Array:
+def steps_around(values: Array, units: Array | None) -> Array:
     """The distances from each value to the grid points below and above it: (2, len(values)).
 
     `values` are distinct and rising, with `units` at each. The step is the largest that fits them
-    all, or 0 if there is none. A heap of ties reaches to its neighbours, which follows significant
-    figures and uneven inspections.
+    all, or 0 if there is none. Given `units`, a heap of ties reaches to its neighbours, which
+    follows significant figures and uneven inspections.
     """
-    steps = np.zeros((2, len(values)))
-    if len(values) < 2:
-        return steps
-    gaps = np.diff(values)
-    least = gaps.min()
-    # Long gaps carry too much rounding error to divide. A few gaps alone could fit by chance, so
-    # there 0 must lie on the grid as well.
-    lengths = np.append(gaps, [values[0]] * (len(gaps) < 3))
-    lengths = np.unique(lengths[np.abs(lengths) < 1e4 * least])
-    if step := common_step(lengths.tolist(), least / 2000, 0.5):
-        steps[:] = lengths.sum() / np.rint(lengths / step).sum() if lengths[0] > 0 else step
-    if len(heaps := np.flatnonzero(units >= _HEAP)):
+    step = _grid(values) if len(values) > 1 else 0.0
+    steps = np.full((2, len(values)), step)
+    if step and units is not None and len(heaps := np.flatnonzero(units >= _HEAP)):
         low, high = step_ends(values[neighbours(heaps, 0, len(values) - 1)])
         steps[:, heaps] = 2 * (values[heaps] - low), 2 * (high - values[heaps])
     return steps
+
+
+def _grid(values: Array) -> float:
+    """The step of a grid that holds all of two or more distinct, rising `values`, or else 0."""
+    gaps = np.diff(values)
+    least = gaps.min()
+    # A few gaps could fit a step by chance, so there 0 must lie on the grid as well. Long ones
+    # carry too much rounding error to divide.
+    lengths = np.abs(np.append(gaps, [values[0]] * (len(gaps) < 3)))
+    lengths = np.unique(lengths[lengths < 1e4 * least])
+    if not (rough := common_step(lengths.tolist(), least / 2000, 0.5)):
+        return 0.0
+    multiples = np.rint(lengths / rough)
+    step = float(lengths.sum() / multiples.sum())
+    return step if np.abs(lengths / step - multiples).max() < 2e-3 else 0.0
 
 
 def neighbours(index: Array, first: Array | int, last: Array | int) -> Array:

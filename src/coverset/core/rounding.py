@@ -25,16 +25,17 @@ _ANY_WAY = (
 )
 
 
-def steps_of(sample: Sample) -> Array:
+def steps_of(sample: Sample, *, heaps: bool = True) -> Array:
     """The steps below and above each row of one sample, shape (2, rows).
 
     A suspension has those of the nearest observed value, and any other censored row has none.
+    Without `heaps`, one step serves all rows (see `steps_around`).
     """
     seen = sample.observed & (sample.count > 0)
     values, place = np.unique(sample.lower[seen], return_inverse=True)
     steps = np.zeros((2, len(seen)))
     if len(values):
-        around = steps_around(values, np.bincount(place, sample.count[seen]))
+        around = steps_around(values, np.bincount(place, sample.count[seen]) if heaps else None)
         steps[:, seen] = around[:, place]
         nearest = np.searchsorted((values[1:] + values[:-1]) / 2, sample.lower[sample.suspended])
         steps[:, sample.suspended] = around[:, nearest]
@@ -107,7 +108,18 @@ def _intervals(
     lower = np.where(sample.observed, low, values)
     if suspensions_too:
         lower = np.where(sample.suspended, values + (up - down) / 2, lower)
+    ends = np.array([lower, np.where(sample.observed, high, sample.upper)])
+    moved = np.isfinite(ends) & steps.any(axis=(0, -1), keepdims=True)
+    ends[moved] = _snapped(ends[moved], 1e-6 * steps.min(where=steps > 0, initial=np.inf))
+    lower, upper = ends
     if positive:
         # The margin keeps the first step's lower end from being 0 in one unit and not in another.
         lower = np.where(lower > 1e-3 * down, lower, -np.inf)
-    return Sample(lower, np.where(sample.observed, high, sample.upper), sample.repeats)
+    return Sample(lower, upper, sample.repeats)
+
+
+def _snapped(ends: Array, tolerance: float) -> Array:
+    """`ends` with those that differ by rounding error made equal, so that neighbours meet."""
+    values, place = np.unique(ends, return_inverse=True)
+    first = np.append(True, np.diff(values) > tolerance)
+    return values[first][first.cumsum()[place] - 1]

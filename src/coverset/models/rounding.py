@@ -17,6 +17,8 @@ _LEAST_TIES = 2
 #: A grid matters if it can move an estimate by this many standard errors. A 2.5% tail then
 #: misses 3.4% of the time at most.
 _MATTERS = 0.14
+#: In a regression, half a step this many times the residuals' spread is only a gap between cells.
+_WIDEST = 3.0
 
 
 def read_for(
@@ -37,7 +39,10 @@ def read_for(
     whole, steps = problem(), np.zeros((2, *np.atleast_2d(sample.lower).shape))
     for index in tied:
         one = whole.take(index) if sample.batched else whole
-        if _matters(one, found := steps_of(one.sample)):
+        found = steps_of(one.sample)
+        if not one.one_cell and _half_steps(one, found).max() > _WIDEST:
+            found = steps_of(one.sample, heaps=False)
+        if _matters(one, found):
             steps[:, index] = found
     steps = steps.reshape(2, *sample.lower.shape)
     return as_intervals(sample, design, steps, positive=whole.family.log) if steps.any() else None
@@ -67,6 +72,13 @@ def _tied(sample: Sample) -> list[int]:
     return np.flatnonzero(ties >= _LEAST_TIES).tolist()
 
 
+def _half_steps(problem: Problem, steps: Array) -> Array:
+    """For each observed row, half its step on the standardised scale."""
+    seen = problem.sample.observed
+    unit = problem.spread.item() * (problem.sample.lower[seen] if problem.family.log else 1.0)
+    return steps.max(axis=0)[seen] / (2 * unit)
+
+
 def _matters(problem: Problem, steps: Array) -> bool:
     """Whether some way of rounding moves some estimate by `_MATTERS` standard errors.
 
@@ -76,11 +88,7 @@ def _matters(problem: Problem, steps: Array) -> bool:
     from coverset.engines.likelihood import maximum
 
     sample, log = problem.sample, problem.family.log
-    seen = sample.observed & (sample.count > 0)
-    moves = steps.max(axis=0)[seen] / (
-        2 * problem.spread.item() * (sample.lower[seen] if log else 1)
-    )
-    if _most_moved(moves, sample.count[seen], first_order=log) < _MATTERS:
+    if _most_moved(_half_steps(problem, steps), sample.count[sample.observed], log) < _MATTERS:
         return False
     intervals, design = as_intervals(sample, problem.design, steps, positive=log)
     given, each = maximum(problem), replace(problem, sample=intervals, design=design).roundings()
@@ -92,7 +100,7 @@ def _matters(problem: Problem, steps: Array) -> bool:
     return False
 
 
-def _most_moved(moves: Array, count: Array, *, first_order: bool) -> float:
+def _most_moved(moves: Array, count: Array, first_order: bool) -> float:
     """A generous bound on that change, which spares finely recorded data the fits.
 
     `moves` are the half steps in units of the spread. Rounding to the nearest step shifts nothing

@@ -8,7 +8,7 @@ from scipy import special
 from coverset.core.checks import Side
 from coverset.core.curve import ENDS, Curve, Solution
 from coverset.core.guarantee import Guarantee
-from coverset.engines.calibrated.curve import open_notes
+from coverset.engines.calibrated.curve import LEAST_REACH, open_notes
 from coverset.engines.calibrated.lattice import FLAT
 from coverset.engines.calibrated.profile import Profile
 from coverset.numerics.arrays import Array
@@ -82,7 +82,12 @@ class SignedRoot(_Approximate):
     def _scores(self, values: Array) -> Array:
         index = np.arange(len(values)).repeat(values.shape[1])
         roots = self.rooted.roots(values.ravel(), index)[0].reshape(values.shape)
-        return roots if self.shift is None else roots + np.interp(roots, *self.shift)
+        if self.shift is None:
+            return roots
+        # As under simulation, an interval holds the estimate and has at least `LEAST_REACH`.
+        furthest = roots / LEAST_REACH
+        corrected = roots + np.interp(roots, *self.shift)
+        return np.clip(corrected, np.minimum(furthest, 0.0), np.maximum(furthest, 0.0))
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         return _tails(self._scores(values), self.rooted.unbounded[:, None])

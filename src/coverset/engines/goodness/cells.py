@@ -27,10 +27,11 @@ class Cells(Residuals):
     that the simulation is the same for any order of the rows and any unit.
     """
 
-    def __init__(self, problem: Problem, matrix: Array) -> None:
+    def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
+        assert problem.matrix is not None
         sample = problem.sample
-        table, self._cell = distinct(*matrix.T)
+        table, self._cell = distinct(*problem.matrix.T)
         units = np.bincount(self._cell, sample.count)
         self._group = np.zeros(len(table), dtype=int)
         self._group[units > 0] = groups_of(table[units > 0], units[units > 0])
@@ -41,7 +42,7 @@ class Cells(Residuals):
 
     def _on(self, part: Part) -> Problem:
         problem = super()._on(part)
-        return replace(problem, x=np.column_stack([self._cell[part.rows], problem.x]))
+        return replace(problem, x=np.column_stack([self._cell[part.rows], problem.x]), matrix=None)
 
     def fit(self, rows: Rows, start: Array | None) -> tuple[Array, Array]:
         bare = Rows(*(block and block._replace(x=block.x[:, 1:]) for block in rows))
@@ -73,9 +74,9 @@ def _padded(theta: Array) -> Array:
     return np.insert(theta, 0, 0.0, axis=-1)
 
 
-def check_regression(problem: Problem, matrix: Array) -> Check:
-    """Test a regression whose design, as the user gave it, is `matrix`."""
+def check_regression(problem: Problem) -> Check:
+    """Test the law of a regression's errors, and that its cells share one spread."""
     with np.errstate(all="ignore"):
         whole = Part.whole(problem.sample, problem.design)
-        found = verdict(Cells(problem, matrix), whole, problem.seed)
+        found = verdict(Cells(problem), whole, problem.seed)
     return assembled([(np.zeros(1, dtype=int), found)], ())

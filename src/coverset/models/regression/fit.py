@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -256,7 +256,7 @@ class RegressionFit(LinearQuantities, SurvivorQuantities, Fit):
         """
         from coverset.engines.goodness.cells import check_regression
 
-        return rounding.checked(self.problem, partial(check_regression, matrix=self.model.matrix))
+        return rounding.checked(self.problem, check_regression)
 
     def posterior(self, prior: Any = None) -> Any:
         """The posterior under `prior`, a mapping from parameter names to SciPy laws.
