@@ -1,6 +1,8 @@
 """What `cs.fit` takes in place of a file."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -26,3 +28,61 @@ def test_returns_found_at_inspections_are_failures():
     assert cs.fit(returns, "weibull", count=[9, 60, 87, 4000]).description.startswith(
         "156 failed (9 left-censored, 147 in intervals), 4,000 suspended;"
     )
+
+
+@pytest.mark.parametrize("kind", [list, np.array, pd.Series, pl.Series])
+def test_text_is_read_as_in_a_file(kind):
+    lives = cs.fit([12.5, 40, 90], "weibull", failed=kind(["Failed", "f", "running"])).sample
+    signed = cs.fit(kind(["12.5", "40", "90+"]), "weibull").sample
+    for sample in (lives, signed):
+        assert (sample.lower.tolist(), sample.upper.tolist()) == (
+            [12.5, 40, 90],
+            [12.5, 40, np.inf],
+        )
+    well = cs.fit(kind(["<0.5", "1.250", "2.5"]), "lognormal").sample
+    assert (well.lower.tolist(), well.upper.tolist()) == ([-np.inf, 1.25, 2.5], [0.5, 1.25, 2.5])
+
+
+@pytest.mark.parametrize(
+    ("data", "failed", "cause"),
+    [
+        ([1.5, "ND", 3], None, r"data\[1\] \(row 2\) is 'ND'.*<0.5"),
+        ([1, 2, 3], ["F", "dead", "S"], r"failed\[1\] \(row 2\) is 'dead'.*1 or True"),
+        ([1, 2, 3], ["F", "F", "F"], "failed or false"),
+        ([1, "2+", 3], ["F", "F", "S"], "row 2.*disagrees"),
+        ([1, "2+", 3], ["F", "S"], "lengths differ"),
+    ],
+)
+def test_text_that_is_in_doubt(data, failed, cause):
+    with pytest.raises(cs.DataError, match=cause):
+        cs.fit(data, "weibull", failed=failed)
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame])
+def test_a_frame_is_read_as_a_file_is(kind, units):
+    columns = {"id": ["a", "b", "c"], "hours": [1.253, 2.317, 0.1 + 0.2], "mode": ["x", None, "y"]}
+    with pytest.raises(cs.DataError, match="the frame: Column 'mode'"):
+        cs.read(kind(columns))
+    assert units(cs.read(kind(columns), suspended="")) == [
+        (0.1 + 0.2, 0.1 + 0.2),
+        (1.253, 1.253),
+        (2.317, np.inf),
+    ]
+    with pytest.raises(cs.DataError, match="Row 2, column 'hours', is blank"):
+        cs.read(kind({"hours": [1.5, float("nan"), 2.5]}))
+
+
+def test_a_reading_of_repairs(read):
+    log = "truck,km,event\nA,0,start\nA,30,repair\nA,80,repair\nA,100,end\nB,45,repair\nB,60,end"
+    fit = cs.power_law(read(log), system="truck")
+    assert (fit.times.tolist(), fit.systems, fit.ends.tolist()) == (
+        [30, 80, 45],
+        ("A", "B"),
+        [100, 60],
+    )
+    with pytest.raises(cs.DataError, match="--system 'truck'"):
+        cs.power_law(read(log))
+    with pytest.raises(cs.DataError, match="log of repairs"):
+        cs.fit(read(log), "weibull")
+    between = cs.power_law(read("hours\n30\n50\n20+"), gaps=True)
+    assert (between.times.tolist(), between.ends.tolist()) == ([30, 80], [100])

@@ -47,7 +47,7 @@ def test_a_laboratorys_non_detects(text):
         ("Lead,depth\nND,4.5\nND,7.5\n1.7,9.5", "Several columns could hold the values"),
         ("id,Lead\na,1.5\nb,>2 U\nc,1.7", "Line 3"),
         ("Analyte,Result\nLead,1.7\nZinc,40.5\nLead,2.2", "--by 'Analyte'"),
-        (LIVES.format("pass"), "that status is not known"),
+        (LIVES.format("scrapped"), "that status is not known"),
         (LIVES.format("running") + "\nSpare unit,,failed", "Line 6, column 'hours', is blank"),
         (LIVES.format("running") + "\nUnit 4,,", "Line 6"),
         (LIVES.format("running") + "Spare unit,,", "Line 5"),
@@ -59,7 +59,7 @@ def test_doubt_is_an_error(text, words):
         read(text)
 
 
-@pytest.mark.parametrize("word", ["No failure", "not failed", "Run-out", "still running"])
+@pytest.mark.parametrize("word", ["No failure", "not failed", "Run-out", "still running", "Pass"])
 def test_words_for_a_suspension(word):
     assert rows(read(LIVES.format(word))) == [(12.5, 12.5), (40, 40), (90, INF)]
 

@@ -176,7 +176,7 @@ def test_doubt_is_met_with_its_cause(kind):
         (table("hours,cens", "0", "1"), {"failed": 0}),
         (table("time,status", "2", "1"), {"failed": 2}),
         (table("hours,suspended", "FALSE", "TRUE"), {"failed": False}),
-        (table("km,mode", "crack", "censored"), {"failed": ["crack", "leak"]}),
+        (table("km,mode", "crack", "censored"), {"failed": ["crack"]}),
         (table("", "1", "0"), {"status": 2, "failed": 1}),
         (table("t,x", "7,1", "9,0").replace("t,x", "Life (h),x,event"), {"value": "life"}),
         (table("2023,2024", "F", "S"), {"header": 1}),

@@ -1,5 +1,6 @@
 """Workbooks, and the limits on size."""
 
+import re
 import zipfile
 
 import numpy as np
@@ -105,3 +106,29 @@ def test_a_few_bytes_of_utf_8_are_utf_8(tmp_path, header, cell):
     (tmp_path / "short.csv").write_text(f"{header}\n{cell}\n7.5\n", "utf-8")
     reading = cs.read(tmp_path / "short.csv")
     assert (reading.used["value"], reading.lower[0]) == (header, float(cell.replace("−", "-")))
+
+
+def test_formulas_that_a_writer_left_at_zero(workbook):
+    path = workbook(A=[["x"], [1], ["=A2*2"], [2]])
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+
+    def stored(value):
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, xml in members.items():
+                archive.writestr(
+                    name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>%d</v>" % value, xml)
+                )
+        return path
+
+    assert cs.read(stored(2)).lower.tolist() == [1, 2, 2]
+    with pytest.raises(cs.DataError, match=r"A3.*formula"):
+        cs.read(stored(0))
+
+
+def test_a_formula_on_another_sheet_does_no_harm(workbook):
+    path = workbook(Sums=[["=SUM(Data!A:A)"]], Data=[["x"], [1], [2]])
+    book = openpyxl.load_workbook(path)
+    book["Sums"].sheet_state = "hidden"
+    book.save(path)
+    assert cs.read(path).lower.tolist() == [1, 2]

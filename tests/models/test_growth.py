@@ -241,7 +241,7 @@ def test_check_holds_its_level_and_has_power():
     assert_uniform(pvalues, at_most=True)
     assert (pvalues <= 0.5).mean() > 0.38
     bursts = np.concatenate([rng.uniform(10, 11, 15), rng.uniform(500, 510, 15)])
-    assert cs.power_law(bursts).check().pvalue < 0.01
+    assert cs.power_law(bursts, gaps=False).check().pvalue < 0.01
     assert cs.power_law([3, 9]).check().method == "No test of fit"
 
 
@@ -277,3 +277,34 @@ def test_the_statistic_of_check():
 def test_bad_input(call, message):
     with pytest.raises(cs.DataError, match=message):
         call()
+
+
+GAPS = [4, 7, 27, 22, 89, 61, 185, 125]
+
+
+def test_times_in_no_order_are_asked_about():
+    with pytest.raises(cs.DataError, match=r"times\[3\].*gaps=True.*gaps=False"):
+        cs.power_law(GAPS)
+    with pytest.raises(cs.DataError, match="gaps=True"):
+        cs.power_law([3, 10, 40, 55, 20], system=list("ababa"), end={"a": 90, "b": 90})
+
+
+def test_gaps_are_summed_within_each_system():
+    # The MTBF at the last failure is T * sum(log(T / t)) / n**2.
+    assert cs.power_law(GAPS, gaps=True).mtbf().estimate == pytest.approx(
+        520 * np.log(520 / TIMES).sum() / 64
+    )
+    assert cs.power_law(GAPS, gaps=False).times.tolist() == GAPS
+    fleet = cs.power_law(
+        [3, 10, 37, 45, 0], system=list("ababa"), end={"a": 90, "b": 90, "c": 9}, gaps=True
+    )
+    assert fleet.times.tolist() == [3, 10, 40, 55, 40]
+    assert cs.power_law([0.1, 0.2], end=0.3, gaps=True).facts()["design"] == "type2"
+
+
+def test_only_what_was_declared_is_called_so():
+    bare = cs.power_law(TIMES)
+    assert bare.description.endswith("(inferred)")
+    assert not bare.facts()["declared"]
+    for given in ({"end": 600}, {"censoring": "type2"}):
+        assert cs.power_law(TIMES, **given).description.endswith("(declared)")

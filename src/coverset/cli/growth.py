@@ -12,7 +12,10 @@ from coverset.cli.options import Options
 
 @click.command(short_help="Fit the power law to repairable systems: growth and MTBF.")
 @click.argument("file")
-@shared.together(shared.value, shared.status, shared.ignore, shared.by)
+@shared.together(shared.value, shared.status, shared.dates, shared.ignore, shared.by)
+@click.option(
+    "--gaps/--no-gaps", default=None, help="The values are times between failures, or ages."
+)
 @shared.option("--count", "COL", "The column with the failures that each row stands for.")
 @shared.option("--system", "COL", "The column that names each row's system.")
 @shared.repeated("--end", "T|NAME=T|COL", "When watching stopped: for all, or for one system.")
@@ -27,7 +30,7 @@ from coverset.cli.options import Options
 @shared.together(shared.seed, shared.levels, shared.evidence, shared.joint)
 @shared.together(shared.priors, shared.layout, shared.formats)
 def growth(**options: Any) -> None:
-    """Fit the power-law (Crow-AMSAA) process to the cumulative failure times in FILE.
+    """Fit the power-law (Crow-AMSAA) process to the ages at failure in FILE.
 
     Without --end, one system is taken to have stopped at its last failure. A suspended row, such
     as 500+, gives the end of its system.
@@ -65,5 +68,5 @@ def _work(options: Options, update: Any) -> Any:
     reading, parts = parts_of(options)
     analysis = Analysis(options, asked, reading.facts())
     return analysis.document(parts, update), partial(
-        analysis.pictures, parts, reading.used["value"]
+        analysis.pictures, parts, reading.used.get("value", "days")
     )

@@ -78,7 +78,7 @@ def _draws(options: Options) -> tuple[list[tuple[Any, str, Any]], dict[str, Any]
         for column in columns:
             table.numbers(column)
     if not columns:
-        reading = inputs.observations(Options(options, value=None), table)
+        reading = inputs.observations(Options(options, value=None), table, purpose="draws")
         groups = inputs.groups_of(options, table, reading.rows)
         name = reading.used.get("value", "draws")
         return [

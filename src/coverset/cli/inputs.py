@@ -10,41 +10,37 @@ from coverset.cli import parsing
 from coverset.cli.options import Options
 from coverset.cli.phrases import with_lines
 from coverset.errors import CoversetError
+from coverset.files.layout import table_of
 from coverset.files.reading import Reading, naming, reading_of
+from coverset.files.request import Purpose, Request
 from coverset.files.source import name_of
-from coverset.files.table import Table, table_of
+from coverset.files.table import Table
 from coverset.numerics.arrays import Array
 from coverset.present.wording import group_name
 
 Group = dict[str, str] | None
 
 
+def request_from(options: Options, **others: Any) -> Request:
+    """What the options say about the file."""
+    end = options.end or None
+    if isinstance(end, str) and parsing.is_figure(end):
+        end = float(end)
+    return Request.of(options, end=end, **others)
+
+
 def table_from(options: Options) -> Table:
     with naming(options.file):
-        return table_of(
-            options.file,
-            sheet=options.sheet,
-            header=options.header,
-            decimal=options.decimal,
-            by_position=options.status is not None,
-        )
+        return table_of(options.file, request_from(options))
 
 
-def observations(options: Options, table: Table, claimed: Collection[int] = ()) -> Reading:
+def observations(
+    options: Options, table: Table, claimed: Collection[int] = (), purpose: Purpose = "sample"
+) -> Reading:
     """The observations in `table`. The command has a use of its own for `claimed` columns."""
     with naming(options.file):
-        claimed = [*claimed, *(table.find(name, "--by") for name in options.by or ())]
-        if options.end and not parsing.is_figure(options.end):
-            claimed.append(table.find(options.end, "--end"))
-        return reading_of(
-            table,
-            name_of(options.file),
-            {role: options.get(role) for role in ("value", "status", "count", "lower", "upper")},
-            options.failed or (),
-            options.detected or (),
-            ignored=[table.find(name, "--ignore") for name in options.ignore or ()],
-            claimed=claimed,
-        )
+        request = request_from(options, claimed=claimed, purpose=purpose)
+        return reading_of(table, name_of(options.file), request)
 
 
 def groups_of(options: Options, table: Table, rows: Array) -> list[tuple[Group, Array]]:
@@ -91,13 +87,11 @@ def design_from(options: Options) -> dict[str, Any]:
 
 
 def ends_from(options: Options, reading: Reading) -> Any:
-    """``--end``: None, one number, or one for each observation."""
-    if not options.end:
-        return None
-    if parsing.is_figure(options.end):
-        return float(options.end)
-    with naming(options.file):
-        return reading.table.numbers(reading.table.find(options.end, "--end"))[reading.rows]
+    """The planned ends, from ``--end`` or ``--as-of``: None, one number, or one for each row."""
+    planned = reading.planned(options.censoring)
+    if options.end:
+        return float(options.end) if parsing.is_figure(options.end) else reading.end
+    return planned
 
 
 def part_of(ends: Any, members: Array) -> Any:

@@ -48,20 +48,33 @@ def choice(name: str, text: str, *values: str) -> Callable[[F], F]:
 
 by = repeated("--by", "COL", "Fit each group of rows by itself.")
 layout = together(
+    repeated("--where", "COL=VALUE", "Only the rows with this value; COL!=VALUE for the others."),
     option("--sheet", "NAME", "The worksheet of a workbook."),
     option("--header", "LINE", "The line of the header; 0 for none.", type=click.IntRange(0)),
     option("--decimal", "point|comma", "The decimal mark, where the file leaves it open."),
+    option("--separator", "CHAR", "What parts the cells: a character, tab, space or none."),
 )
 value = option("--value", "COL", "The column of values, by header or number.")
 ignore = repeated("--ignore", "COL", "A column that is no status, count or value.")
 status = together(
     option("--status", "COL", "The column that says which units failed."),
     repeated("--failed", "CODE", "The status of a failure; other rows are suspensions."),
+    repeated("--suspended", "CODE", "The status of a suspension; other rows are failures."),
+)
+dates = together(
+    option("--start", "COL|DATE", "For lives in days: the dates on which the units started."),
+    option("--stop", "COL", "The dates of their failures or removals."),
+    option("--as-of", "DATE", "The date to which the units with no such date have run."),
+    option("--date-order", "dmy|mdy|ymd", "The order in a date, where the file leaves it open."),
 )
 censored = together(
     status,
     repeated("--detected", "CODE", "The status of a detected value; others are non-detects."),
+    repeated("--nondetect", "CODE", "The status of a non-detect; others were detected."),
+    option("--limit", "COL", "The limits of non-detects that give no number."),
     option("--count", "COL", "The column with the units that each row stands for."),
+    flag("--complete", "No row is censored, whatever other columns or ties suggest."),
+    dates,
 )
 columns = together(
     value,

@@ -62,7 +62,7 @@ def _batches_serve(options: Options) -> bool:
 
 class _Fits:
     def __init__(self, options: Options, reading: Reading) -> None:
-        self.options, self.reading = options, reading
+        self.options, self.reading = options, reading.pooled()
         self.settings = inputs.design_from(options)
         self.ends = inputs.ends_from(options, reading)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,14 @@ class Systems:
     at_failure: Array
     """Whether each system was stopped at its last failure, and not at a time."""
     declared: bool
-    """False if an end that equals the last failure was taken as a stop at that failure."""
+    """False if no end was given, or if it is `tied`."""
+    tied: bool
+    """Whether an end that equals the last failure was taken as a stop at that failure."""
 
 
-def checked_systems(times: Any, end: Any, system: Any, censoring: str) -> dict[str, Any]:
+def checked_systems(
+    times: Any, end: Any, system: Any, censoring: str, gaps: bool | None
+) -> dict[str, Any]:
     """Check the arguments of `power_law`, and give the fields of `Systems`."""
     checks.choice(censoring, CENSORING, "censoring")
     ages = checks.numbers(times, "times")
@@ -40,8 +45,15 @@ def checked_systems(times: Any, end: Any, system: Any, censoring: str) -> dict[s
             f"times has shape {ages.shape}: give one list of failure times, and for several "
             "systems name each one's system with system=."
         )
-    checks.refuse(ages <= 0, ages, "times", "give the system's age at the failure, above 0.")
+    if gaps not in (None, True, False):
+        raise DataError(f"gaps is {gaps!r}: give True or False.")
     names, owner, given = _owners(len(ages), end, system)
+    if gaps:
+        checks.refuse(ages < 0, ages, "times", "a time between failures cannot be negative.")
+        ages = _summed(ages, owner, given)
+    checks.refuse(ages <= 0, ages, "times", "give the system's age at the failure, above 0.")
+    if gaps is None:
+        _require_order(ages, owner)
     counts, last = np.bincount(owner, minlength=len(names)), np.zeros(len(names))
     np.maximum.at(last, owner, ages)
     ends = np.array([_end(*each) for each in zip(names, given, last.tolist(), strict=True)])
@@ -64,8 +76,36 @@ def checked_systems(times: Any, end: Any, system: Any, censoring: str) -> dict[s
     arrays = {"times": ages, "owner": owner, "ends": ends, "counts": counts}
     for array in (*arrays.values(), at_failure):
         array.flags.writeable = False
-    declared = censoring != "auto" or not (at_failure & ~unplanned).any()
-    return arrays | {"systems": names, "at_failure": at_failure, "declared": declared}
+    guessed = censoring == "auto" and bool((at_failure & ~unplanned).any())
+    declared = censoring != "auto" or not (guessed or end is None)
+    stops = {"at_failure": at_failure, "declared": declared, "tied": guessed}
+    return arrays | {"systems": names} | stops
+
+
+def _summed(gaps: Array, owner: Array, ends: list[Any]) -> Array:
+    """Times between failures as ages. A sum that rounding has moved off its end is put back."""
+    ages = np.empty(len(gaps))
+    rows = np.split(np.argsort(owner, kind="stable"), np.bincount(owner).cumsum()[:-1])
+    for own, end in zip(rows, ends, strict=False):
+        sums = gaps[own].cumsum()
+        near = isinstance(end, Real) and np.isclose(sums, float(end), rtol=1e-12, atol=0)
+        ages[own] = np.where(near, end, sums) if np.any(near) else sums
+    return ages
+
+
+def _require_order(times: Array, owner: Array) -> None:
+    """Refuse times that both rise and fall within a system: ages are kept in order, gaps not."""
+    order = np.argsort(owner, kind="stable")
+    steps = np.diff(times[order]) * (np.diff(owner[order]) == 0)
+    if (steps > 0).any() and (steps < 0).any():
+        falls = np.zeros(len(times), dtype=bool)
+        falls[order[1:]] = steps < 0
+        remedy = (
+            "it is less than the time before it, so these may be times between failures. Give "
+            "gaps=True if they are, or gaps=False if they are ages in no order. If they are the "
+            "ages of several systems, name those with system=."
+        )
+        checks.refuse(falls, times, "times", remedy)
 
 
 def _owners(size: int, end: Any, system: Any) -> tuple[tuple[Any, ...], Array, list[Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from coverset.errors import DataError
-from coverset.files import words
+from coverset.files import dates, words
 from coverset.files.numerals import numeral
 
 #: How many rows are looked at to find the separator and the header.
@@ -36,14 +36,21 @@ class Start(NamedTuple):
 
 
 def has_number(row: Row) -> bool:
-    return any(map(numeral, row.cells))
+    """Whether `row` holds a number, a date or a duration."""
+    cells = map(str.strip, row.cells)
+    return any(numeral(c) or dates.is_date(c) or dates.DURATION.fullmatch(c) for c in cells)
 
 
 def _is_data(row: Row) -> bool:
     """Whether `row` holds a number, or a cell that was meant as one."""
     return has_number(row) or any(
-        _DAMAGED.fullmatch(cell) or cell.casefold() in words.MISSING_WORDS for cell in row.filled
+        _DAMAGED.fullmatch(cell) or _is_unstated(cell.casefold()) for cell in row.filled
     )
+
+
+def _is_unstated(key: str) -> bool:
+    below = words.is_below(key) and len(key) > 1 and not words.is_known_header(key)
+    return below or key in words.MISSING_WORDS
 
 
 def _is_units(row: Row) -> bool:
@@ -144,5 +151,5 @@ def _displaces(row: Row, earlier: Row, previous: Row, width: int) -> bool:
         return False
     if previous.line < row.line - 1:
         return not _score(row) or previous is earlier
-    single = width == 1 and previous is earlier and not _score(row)
+    single = width == 1 == len(earlier.filled) and previous is earlier and not _score(row)
     return single or (len(earlier.filled) < width <= len(row.filled) and previous is earlier)

@@ -1,10 +1,9 @@
-"""A file's bytes, and from them its text or the cells of its worksheet."""
+"""A file's bytes, and from them its text."""
 
-import io
 import os
-import re
 import sys
-import zipfile
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import IO, Any, TypeAlias
 
 from bs4 import UnicodeDammit
@@ -18,16 +17,30 @@ MAX_UNPACKED = 1_000_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*</f>(?!\s*<v>[^<])')
-
 
 class Stored(str):
-    """A worksheet cell that holds a number, so that its decimal mark is not in doubt."""
+    """A typed cell that holds a number, so that its decimal mark is not in doubt."""
 
 
-def name_of(source: Source) -> str:
+def cell_text(cell: Any) -> str:
+    """A typed cell as the text that a file would hold. A duration is written h:mm:ss."""
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return Stored(str(cell).removesuffix(".0")) if cell == cell else ""
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds(), 6), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return "" if cell is None else str(cell)
+
+
+def is_frame(source: Any) -> bool:
+    """Whether `source` is a pandas or polars frame, or a dict of columns."""
+    return isinstance(source, Mapping) or hasattr(source, "collect") or hasattr(source, "columns")
+
+
+def name_of(source: Any) -> str:
     """What to call `source` in messages."""
+    if is_frame(source):
+        return "the frame"
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fspath(source)
     return str(getattr(source, "name", "the file"))
@@ -44,8 +57,10 @@ def bytes_of(source: Source) -> bytes:
                 raise too_large
             with open(source, "rb") as file:
                 raw = file.read(MAX_BYTES + 1)
-        else:
+        elif hasattr(source, "read"):
             raw = source.read(MAX_BYTES + 1)
+        else:
+            raise DataError(f"Give a path, a file or a data frame, not a {type(source).__name__}.")
     except OSError as error:
         raise DataError(f"The file cannot be read: {error.strerror or error}.") from None
     if not isinstance(raw, bytes):
@@ -72,72 +87,3 @@ def refuse_wide(columns: int) -> None:
             f"The table has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. "
             "Put one unit on each row, and delete the columns that are not needed."
         )
-
-
-def sheets_of(raw: bytes, sheet: str | None) -> dict[str, list[list[str]]]:
-    """The rows of the worksheet named `sheet`, or else of every visible one."""
-    import python_calamine as calamine
-
-    try:
-        _refuse_oversized(zipfile.ZipFile(io.BytesIO(raw)))
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        if sheet is not None and sheet not in book.sheet_names:
-            names = ", ".join(map(repr, book.sheet_names))
-            raise DataError(f"There is no sheet {sheet!r}. The workbook has: {names}.")
-        visible = calamine.SheetVisibleEnum.Visible
-        chosen = (
-            [sheet] if sheet else [s.name for s in book.sheets_metadata if s.visible == visible]
-        )
-        found = {}
-        for name in chosen:
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                False, preserve_errors=True
-            )
-            found[name] = [list(map(_cell_text, row)) for row in rows]
-        return found
-    except DataError:
-        raise
-    except Exception as error:  # zipfile, zlib and calamine share no base class
-        raise DataError(
-            f"This is not a readable .xlsx workbook ({error}). It may be damaged, protected by a "
-            "password or in another format: save it again as .xlsx or CSV."
-        ) from None
-
-
-def _refuse_oversized(archive: zipfile.ZipFile) -> None:
-    """Check sizes before parsing, as the parser fills the whole rectangle that the cells span."""
-    archive.getinfo("xl/workbook.xml")
-    unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > MAX_UNPACKED:
-        raise DataError(
-            f"The workbook unpacks to {unpacked // 10**6:,} MB, over the limit of "
-            f"{MAX_UNPACKED // 10**6:,} MB. Save the sheet with the data as CSV."
-        )
-    for member in archive.namelist():
-        xml = archive.read(member) if member.endswith(".xml") else b""
-        letters, rows = set(), 0
-        for cell in _FILLED_CELL.finditer(xml):
-            letters.add(cell[1])
-            rows = max(rows, int(cell[2]))
-        columns = max(map(_column_number, letters), default=0)
-        refuse_wide(columns)
-        if rows * columns > MAX_CELLS:
-            raise DataError(
-                f"A sheet spans {rows:,} rows by {columns:,} columns, over the limit of "
-                f"{MAX_CELLS:,} cells. Delete the stray cells far from the table."
-            )
-        if formula := b"</f>" in xml and _UNCOMPUTED.search(xml):
-            raise DataError(
-                f"Cell {formula[1].decode()} holds a formula with no stored value. Open the "
-                "workbook in a spreadsheet program and save it, so that it is computed."
-            )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters)))
-
-
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, int | float) and not isinstance(cell, bool):
-        return Stored(repr(cell).removesuffix(".0"))
-    return str(getattr(cell, "value", cell))

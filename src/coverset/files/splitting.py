@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from coverset.errors import DataError
-from coverset.files import words
+from coverset.files import dates, words
 from coverset.files.header import HEAD, Row, has_number
 from coverset.files.numerals import numeral
 from coverset.files.source import MAX_COLUMNS, refuse_wide
@@ -57,10 +57,29 @@ def _is_decoration(cells: list[str], separator: str) -> bool:
         # A spreadsheet error, a unit called "#A3" and a column headed "#" are not comments.
         names = first.strip() == "#" and all(map(words.is_known_header, cells[1:2] or [""]))
         remark = re.match(r"#+(\s|$)|#[a-zA-Z][a-z]", first) and first.strip().count("#") < 4
-        return bool(remark) and not (names and separator != SPACES)
+        marks = first.strip() == "#" and any(map(numeral, cells[1:]))
+        return bool(remark) and not ((names or marks) and separator != SPACES)
     if first[:1] in ("", "`", "s", "-", "=", ":", "+"):
         return bool(re.fullmatch(r"```\w*|sep=.?|[-=:+| ]*(---|===)[-=:+| ]*", "".join(cells)))
     return False
+
+
+def named_separator(name: str | None) -> str | None:
+    """The separator that a ``separator`` option names."""
+    names = {
+        "comma": ",",
+        "semicolon": ";",
+        "tab": "\t",
+        "\\t": "\t",
+        "space": SPACES,
+        "none": NONE,
+    }
+    found = None if name is None else names.get(str(name).lower(), str(name))
+    if found is not None and (len(found) != 1 or found.isalnum() or found in '"\r\n'):
+        raise DataError(
+            f"--separator is {name!r}: give one character such as ';', or tab, space or none."
+        )
+    return found
 
 
 def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
@@ -68,6 +87,9 @@ def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
 
     `by_position` says that the user named a status column, so that there must be two.
     """
+    lines = [line.strip() for line in head.split("\n") if re.search(r"\d", line)]
+    if 2 * sum(map(dates.is_date, lines)) > len(lines):
+        return NONE
     for separator in ("\t", ";", "|", ",", SPACES):
         if separator != SPACES and head.count(separator) > MAX_COLUMNS:
             widest = max(line.count(separator) for line in head.split("\n"))
@@ -77,6 +99,8 @@ def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
         widths = Counter(len(row.cells) for row in data)
         if 2 * widths[1] >= len(data) and not _has_named_columns(rows, separator):
             continue
+        if separator in ";|\t" and _is_inside_cells(head, separator):
+            continue
         if separator == "," and _is_spaced(head, rows):
             continue
         if separator in (",", SPACES) and _is_one_number(
@@ -85,6 +109,20 @@ def separator_of(head: str, decimal: str | None, by_position: bool) -> str:
             return NONE
         return separator
     return NONE
+
+
+def _is_inside_cells(head: str, separator: str) -> bool:
+    """Whether commas part the header and every row alike, and the header has no `separator`."""
+    rows = list(rows_of(head, ",", whole=False))
+    first = next((i for i, row in enumerate(rows) if has_number(row)), 0)
+    if not first or separator in "".join(rows[first - 1].cells):
+        return False
+    # In "12,5;F" the comma is a decimal mark, and digits stand against the true separator.
+    cells = (cell for row in rows[first:] for cell in row.cells)
+    torn = any(re.match(rf"\s*\d+\+?[{separator}]", cell) for cell in cells)
+    return not torn and {len(row.cells) for row in rows[first - 1 :]} == {
+        len(rows[first].cells)
+    } != {1}
 
 
 def _has_named_columns(rows: list[Row], separator: str) -> bool:

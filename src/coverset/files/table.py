@@ -1,25 +1,28 @@
 """A file as named columns of cells, each of which knows the line that it came from."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, islice
 from typing import Any, NoReturn
 
 import numpy as np
 
 from coverset.errors import DataError
-from coverset.files import source as sources
-from coverset.files import splitting, words
-from coverset.files.header import HEAD, Row, Start, has_number, remarks_of, start_of
+from coverset.files import dates, splitting, words
+from coverset.files.header import HEAD
 from coverset.files.numerals import (
     Numerals,
-    checked_mark,
     likely_mark,
     numeral,
     numerals,
     settled_mark,
 )
 from coverset.numerics.arrays import Array
+
+LIMIT_NEEDED = (
+    "a non-detect needs its limit. Write it as in <0.5, or name a column of limits with "
+    "--limit COL."
+)
 
 
 @dataclass(eq=False)
@@ -30,10 +33,25 @@ class Table:
     columns: list[list[str]]
     lines: Sequence[int]
     separator: str = ""
-    """Empty for a worksheet."""
+    """Empty for a worksheet or a frame."""
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
-    _numerals: dict[int, Numerals] = field(default_factory=dict)
+    whole: "Table | None" = None
+    """The table before ``--where`` chose some of its rows."""
+    filters: Sequence[int] = ()
+    """The columns by which it chose them."""
+    _numerals: dict[int, Numerals] = field(default_factory=dict, init=False)
+    _keys: dict[int, tuple[list[str], Array]] = field(default_factory=dict, init=False)
+
+    def unfiltered(self, column: int) -> "Table":
+        """The table by which to judge what a column is: a few rows may show only one code."""
+        return self if self.whole is None or column in self.filters else self.whole
+
+    def only(self, kept: Iterable[bool]) -> "Table":
+        """The rows that are `kept`."""
+        kept = list(kept)
+        columns = [list(compress(column, kept)) for column in self.columns]
+        return replace(self, columns=columns, lines=list(compress(self.lines, kept)))
 
     def find(self, name: str | int, option: str) -> int:
         """The column that an `option` names: by its header, with or without the unit, or number."""
@@ -55,9 +73,17 @@ class Table:
         names = [repr(self.names[column]) for column in columns]
         return ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if names[12:] else "")
 
+    def shown(self, column: int, keys: Iterable[str] | None = None) -> str:
+        """The codes of a column, or those with some `keys`, as the file spells them."""
+        known, index = self.keys(column)
+        chosen = sorted(known if keys is None else keys)
+        cells = (self.columns[column][np.argmax(index == known.index(key))] for key in chosen[:8])
+        listed = [repr(cell[:40]) if cell else "blanks" for cell in map(words.tidy, cells)]
+        return ", ".join(listed) + (" and more" if chosen[8:] else "")
+
     def facts(self, source: str, used: dict[str, int], claimed: Iterable[int]) -> dict[str, Any]:
         """What was read, as plain values: the column in each role, and the unused ones."""
-        taken = {*used.values(), *claimed}
+        taken = {*used.values(), *claimed, *self.filters}
         return {
             "name": source,
             "columns": {role: self.names[column] for role, column in used.items()},
@@ -84,27 +110,48 @@ class Table:
     def is_blank(self, column: int) -> bool:
         return not any(map(str.strip, self.columns[column]))
 
+    def head(self, column: int) -> list[str]:
+        """The first cells of a column that are not blank."""
+        return list(islice(filter(None, map(str.strip, self.columns[column])), HEAD))
+
+    def holds(self, column: int, kind: Callable[[str], Any]) -> bool:
+        """Whether at least half of a column's first distinct cells are of a `kind`."""
+        cells = set(self.head(column))
+        return 0 < len(cells) <= 2 * sum(map(bool, map(kind, cells)))
+
+    def is_dates(self, column: int) -> bool:
+        compact = all(map(dates.COMPACT.fullmatch, self.head(column) or [""]))
+        return compact or self.holds(column, dates.is_date)
+
     def is_numeric(self, column: int) -> bool:
         """Whether a column is meant as numbers: at least half of its first cells are.
 
         A non-detect written as a word counts neither way.
         """
-        cells = list(islice(filter(str.strip, self.columns[column]), HEAD))
-        cells = [cell for cell in cells if cell.strip().casefold() not in words.BELOW_WORDS]
-        return 0 < len(cells) <= 2 * sum(map(bool, map(numeral, cells)))
+        cells = [cell for cell in self.head(column) if not words.is_below(cell.casefold())]
+        numbers = sum(bool(numeral(cell) or dates.DURATION.fullmatch(cell)) for cell in cells)
+        return 0 < len(cells) <= 2 * numbers
 
     def keys(self, column: int) -> tuple[list[str], Array]:
         """The distinct cells of a column, as `words.cell_key` gives them, and each row's index."""
-        return self._distinct(column, words.cell_key)
+        if column not in self._keys:
+            self._keys[column] = self.distinct(column, words.cell_key)
+        return self._keys[column]
+
+    def among(self, column: int, test: Callable[[str], bool]) -> Array:
+        """The rows whose key passes a `test`."""
+        keys, index = self.keys(column)
+        return np.array(list(map(test, keys)))[index]
 
     def labels(self, column: int) -> tuple[list[str], Array]:
         """The same for cells that name a group, which keep their spelling and cannot be blank."""
-        labels, index = self._distinct(column, words.tidy)
+        labels, index = self.distinct(column, words.tidy)
         if "" in labels:
             self.refuse_any(index == labels.index(""), column, "fill it in or remove the row.")
         return labels, index
 
-    def _distinct(self, column: int, key: Callable[[str], str]) -> tuple[list[str], Array]:
+    def distinct(self, column: int, key: Callable[[str], str]) -> tuple[list[str], Array]:
+        """The same under any `key`."""
         cells = self.columns[column]
         keys: dict[str, int] = {}
         index = {cell: keys.setdefault(key(cell), len(keys)) for cell in dict.fromkeys(cells)}
@@ -113,7 +160,12 @@ class Table:
     def numerals(self, column: int) -> Numerals:
         """A column as numbers and their censoring signs, with NaN for any other cell."""
         if column not in self._numerals:
-            self._numerals[column] = numerals(self.columns[column], lambda: self._mark(column))
+            cells, name = self.columns[column], self.names[column]
+            if self.holds(column, dates.DURATION.fullmatch):
+                self._numerals[column], unit = dates.durations(cells, name)
+                self.notes.append(f"The durations in {name!r} were read in {unit}.")
+            else:
+                self._numerals[column] = numerals(cells, lambda: self._mark(column))
         return self._numerals[column]
 
     def numbers(self, column: int, *, spared: Array | None = None, signs: bool = False) -> Array:
@@ -130,8 +182,12 @@ class Table:
     def _remedy(self, row: int, column: int) -> str:
         cell = self.columns[column][row]
         key = words.cell_key(cell)
-        if key in words.BELOW_WORDS:
-            return "write a non-detect with its limit, as in <0.5, or add a column headed RL."
+        if words.is_below(key):
+            return LIMIT_NEEDED
+        if dates.is_date(key):
+            return "that is not a number. For lives from dates, give --start and --stop."
+        if self.holds(column, dates.DURATION.fullmatch):
+            return "write it as h:mm:ss, like the other cells."
         if not key or (key in words.MISSING_WORDS and not numeral(cell)):
             return "a finite number is needed. Fill it in or remove the row."
         if numeral(cell):
@@ -163,153 +219,3 @@ class Table:
         if example:
             self.notes.append(f"The mark in {example} was read as decimal; --decimal changes that.")
         return mark
-
-
-def table_of(
-    source: sources.Source,
-    *,
-    sheet: str | None = None,
-    header: int | None = None,
-    decimal: str | None = None,
-    by_position: bool = False,
-) -> Table:
-    """Read a file as far as its cells."""
-    raw, mark = sources.bytes_of(source), checked_mark(decimal)
-    if sources.is_workbook(raw):
-        table = _from_workbook(raw, sheet, header)
-    elif sheet is not None:
-        raise DataError("--sheet is for .xlsx workbooks, and this file is text.")
-    else:
-        table = _from_text(splitting.lines_of(sources.text_of(raw)), header, mark, by_position)
-    table.decimal = mark
-    _drop_remarks(table)
-    _drop_totals(table)
-    if table.lines and (skipped := table.lines[-1] - table.lines[0] + 1 - len(table.lines)) > 0:
-        table.notes.append(f"Lines inside the table that start no row of data: {skipped:,}.")
-    return table
-
-
-def _from_workbook(raw: bytes, sheet: str | None, header: int | None) -> Table:
-    sheets = {
-        name: [Row(i, cells) for i, cells in enumerate(rows, 1) if "".join(cells).strip()]
-        for name, rows in sources.sheets_of(raw, sheet).items()
-    }
-    filled = [name for name, rows in sheets.items() if sum(map(has_number, rows[:HEAD])) > 1]
-    if len(filled) > 1:
-        names = ", ".join(map(repr, filled))
-        raise DataError(f"Several sheets hold numbers: {names}. Choose one with --sheet NAME.")
-    name = filled[0] if filled else max(sheets, key=lambda name: len(sheets[name]), default="")
-    rows = sheets.get(name, [])
-    start = _start(rows[:HEAD], header)
-    table = _assembled(rows, start, *_transposed(r for r in rows if r.line >= start.line), "")
-    if len(sheets) > 1:
-        table.notes.append(f"Sheet {name!r} was read.")
-    return table
-
-
-def _from_text(text: str, header: int | None, mark: str | None, by_position: bool) -> Table:
-    first_lines = splitting.head_of(text)
-    separator = splitting.separator_of(first_lines, mark, by_position)
-    head = list(splitting.rows_of(first_lines, separator, whole=False))
-    start = _start(head, header)
-    body = text.split("\n", start.line - 1)[-1]
-    width = len(next(row for row in head if row.line == start.line).cells)
-    columns = splitting.columns_of(body, separator, width)
-    lines: Sequence[int]
-    if columns is None:
-        columns, lines = _transposed(splitting.rows_of(body, separator, start.line))
-    else:
-        lines = range(start.line, start.line + len(columns[0]))
-    return _assembled(head, start, columns, lines, separator)
-
-
-def _start(head: list[Row], header: int | None) -> Start:
-    if not head:
-        raise DataError("The file is empty: it has no rows of data.")
-    return start_of(head, header)
-
-
-def _transposed(rows: Iterable[Row]) -> tuple[list[list[str]], list[int]]:
-    """Rows as columns, with short rows padded."""
-    columns: list[list[str]] = []
-    lines: list[int] = []
-    for line, cells in rows:
-        if len(cells) != len(columns):
-            sources.refuse_wide(len(cells) if lines else 0)
-            columns += [[""] * len(lines) for _ in cells[len(columns) :]]
-            cells = cells + [""] * (len(columns) - len(cells))
-        for column, cell in zip(columns, cells, strict=True):
-            column.append(cell)
-        lines.append(line)
-    return columns, lines
-
-
-def _assembled(
-    head: list[Row], start: Start, columns: list[list[str]], lines: Sequence[int], separator: str
-) -> Table:
-    names = [words.tidy(cell) for cell in start.header.cells] if start.header else []
-    if not names and len(lines) == 1 and all(numeral(c[0]) for c in columns if c[0].strip()):
-        # A single line of numbers is a list of values.
-        columns = [[column[0] for column in columns if column[0].strip()]]
-        lines = [lines[0]] * len(columns[0])
-    sources.refuse_wide(len(columns))
-    if len(columns) == len(names) + 1 > 2 and columns[0][:3] == ["1", "2", "3"]:
-        names.insert(0, "")  # R's write.table gives its row names no header.
-    columns += [[""] * len(lines) for _ in names[len(columns) :]]
-    for column in columns[len(names) :] if names else ():
-        if row := next((i for i, cell in enumerate(column, 1) if cell.strip()), 0):
-            raise DataError(
-                f"Line {lines[row - 1]} has more cells than the header, which has {len(names)}. "
-                "If a number holds a comma, quote it or separate the columns with ';'."
-            )
-    names += [""] * (len(columns) - len(names))
-    kept = [i for i, column in enumerate(columns) if names[i] or any(map(str.strip, column))]
-    table = Table(
-        [names[i] or f"column {place}" for place, i in enumerate(kept, 1)],
-        [columns[i] for i in kept],
-        lines,
-        separator,
-    )
-    top = start.header.line if start.header else start.line
-    if start.header and len(kept) == 1:
-        between = set(range(top + 1, start.line)) - {row.line for row in head}
-        table.notes += (
-            [f"Line {min(between)}, under the header, holds no value."] if between else []
-        )
-    if titles := [row for row in head[:HEAD] if row.line < top]:
-        table.notes.append(f"Above the table: {_quoted(titles)}")
-    return table
-
-
-def _quoted(rows: Iterable[Row]) -> str:
-    return " / ".join(", ".join(row.filled).replace(":,", ":") for row in rows)[:200]
-
-
-def _drop_remarks(table: Table) -> None:
-    """Take signatures and legends off the foot of the table, and quote them."""
-    first = max(len(table.lines) - HEAD, 0)
-    foot = [
-        Row(table.lines[i], [column[i] for column in table.columns])
-        for i in range(first, len(table.lines))
-    ]
-    if remarks := remarks_of(foot):
-        table.notes.append(f"Below the table: {_quoted(remarks)}")
-        table.lines = table.lines[: -len(remarks)]
-        for column in table.columns:
-            del column[-len(remarks) :]
-
-
-def _drop_totals(table: Table) -> None:
-    """Take rows labelled as totals or means off the foot of the table, and say so."""
-    while len(table.lines) > 1:
-        labels = (
-            column[-1]
-            for column in table.columns
-            if words.header_key(column[-1]) in words.TOTAL_WORDS and column.count(column[-1]) == 1
-        )
-        if (label := next(labels, None)) is None:
-            return
-        table.notes.append(f"The {label.strip()!r} row, line {table.lines[-1]}, was left out.")
-        table.lines = table.lines[:-1]
-        for column in table.columns:
-            column.pop()

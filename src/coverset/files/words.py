@@ -19,7 +19,9 @@ STATUS = _words(
 )
 ANY_STATUS = FAILED | DETECTED | STATUS
 COUNT = _words("count, counts, qty, quantity, freq, frequency, number in state, anzahl")
-PERHAPS_COUNT = _words("n, number, num, units, weight, weights, wt, number of units")
+UNIT_COUNT = _words("units, number of units, no of units")
+PERHAPS_COUNT = UNIT_COUNT | _words("n, number, num, weight, weights, wt")
+TESTED = _words("tested, units tested, number tested, on test, units on test, sample size")
 LOWER = _words("lower, lower bound, lower end, lower time, left, last inspected")
 UPPER = _words("upper, upper bound, upper end, upper time, right")
 START = _words("start, start time, starttime, entry, entry time, tstart, from, begin")
@@ -31,14 +33,18 @@ SUSPENSION_LIST = _words(
 )
 LABEL = _words(
     """id, unit, no, nr, number, serial, sn, s n, specimen, sample, item, part, batch, lot, group,
-    well, run, index, row, obs, system, site, rig"""
+    well, run, index, row, obs, system, site, rig, asset, tag"""
 )
+#: Who, where and what: these sort the units by something known before any of them failed.
+PERSON = _words("operator, technician, tester, inspector, analyst, shift")
+ORIGIN = PERSON | _words("site, well, location, lab, rig, batch, lot, supplier, sex, system, unit")
+REMARK = _words("comment, comments, note, notes, remark, remarks, bemerkung, kommentar")
 LIMIT = _words(
     """rl, dl, mdl, mrl, lod, loq, lor, pql, reporting limit, detection limit, quantitation limit,
     method detection limit, limit of detection"""
 )
 DILUTION = _words("dilution, dilution factor")
-ANALYTE = _words("analyte, analyte name, constituent, compound, chemical, chemical name")
+ANALYTE = _words("analyte, constituent, compound, chemical, substance, parameter, param")
 SYSTEM = _words("system, system id, unit, unit id, machine, vehicle, serial")
 LIFE_UNITS = _words(
     """h, hr, hrs, hours, s, sec, seconds, ms, min, minutes, d, days, weeks, months, years, km,
@@ -49,10 +55,10 @@ OTHER_UNITS = _words(
     μg kg, mg m3, ug m3, μg m3"""
 )
 UNITS = LIFE_UNITS | OTHER_UNITS
-_MEASURED = _words(
-    """time, times, life, lifetime, age, duration, ttf, time to failure, value, result, strength,
-    concentration, distance, mileage, laufzeit, zeit, x, y"""
+_LIVES = _words(
+    "time, times, life, lifetime, age, duration, ttf, distance, mileage, laufzeit, zeit"
 )
+_MEASURED = _LIVES | _words("time to failure, value, result, strength, concentration, x, y")
 _KNOWN = (
     FAILURE_LIST.union(SUSPENSION_LIST, DETECTED, STATUS, COUNT, LOWER, UPPER, START, END, LABEL)
     | _MEASURED
@@ -63,8 +69,9 @@ _KNOWN = (
 FAILURE_WORDS = _words("f, fail, failed, failure")
 SUSPENSION_WORDS = _words(
     """s, c, susp, suspended, suspension, censored, running, still running, survived, survivor,
-    no failure, not failed, did not fail, unfailed, runout, run-out, run out"""
+    no failure, not failed, did not fail, unfailed, runout, run-out, run out, in service"""
 )
+PASS_WORDS = _words("p, pass, passed, ok")
 TRUE_WORDS = _words("1, true, t, yes, y, wahr, vrai")
 FALSE_WORDS = _words("0, false, f, no, n, falsch, faux")
 BELOW_WORDS = _words("<, u, uj, nd, bdl, nondetect, non-detect, not detected")
@@ -104,7 +111,40 @@ def is_measured(name: str) -> bool:
 
 def is_beside_values(name: str) -> bool:
     """Whether `name` heads numbers that a laboratory reports beside its results."""
-    return header_key(name) in LIMIT | DILUTION
+    return is_limit(name) or header_key(name) in DILUTION
+
+
+def is_limit(name: str) -> bool:
+    """Whether `name` heads a laboratory's limits, as ``MDL`` or ``DetectionLimitValue`` does."""
+    key = header_key(name)
+    return key in LIMIT or bool(re.search("(detect|quant|report).*limit", key))
+
+
+def has_word(name: str, known: frozenset[str]) -> bool:
+    """Whether any word of a header is a `known` one."""
+    return not known.isdisjoint(header_key(name).split())
+
+
+def is_life(name: str) -> bool:
+    """Whether `name` speaks of time or use, as ``Run time`` or ``Wear (km)`` does."""
+    said = set(re.findall(r"[^\W_]+", cell_key(name)))
+    return bool(said & (_LIVES | LIFE_UNITS)) or "cycles" in cell_key(name)
+
+
+def is_of_failure(name: str) -> bool:
+    """Whether `name` heads something that only a failed unit has: its mode, or its date."""
+    return bool(re.search(r"\b(fail|mode\b|cause\b|mechanism)", header_key(name)))
+
+
+def is_below(key: str) -> bool:
+    """Whether a cell marks a non-detect and gives no limit, as ``ND`` or ``<LOD`` does."""
+    return key in BELOW_WORDS or bool(re.fullmatch(r"(<|below )\D+", key))
+
+
+def is_gap(key: str) -> bool:
+    """Whether a cell is blank, or a word or a spreadsheet's error in place of a blank."""
+    missing = key in MISSING_WORDS and key not in BELOW_WORDS
+    return missing or not key or bool(re.fullmatch(r"#(n/a|[a-z/0]+[!?])", key))
 
 
 def is_unit(cell: str) -> bool:
@@ -116,4 +156,5 @@ def is_label(name: str) -> bool:
     """Whether a column headed `name` identifies units, as ``Serial no.`` does."""
     words = header_key(name).split()
     last = words[-1] if words else ""
-    return " ".join(words) in LABEL or last in ("id", "no", "nr", "number", "index")
+    numbered = last in ("id", "no", "nr", "number", "index") or "serial" in words
+    return numbered or " ".join(words) in LABEL

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from coverset.core.sample import Between, Sample
 from coverset.errors import DataError
 
 
@@ -11,7 +12,39 @@ def unpacked(data: Any, failed: Any, count: Any, end: Any, censoring: str) -> tu
     """`data`, `failed` and `end` as `checked_sample` and `design_of` take them."""
     if hasattr(data, "num_censored"):
         refuse_beside_scipy(failed=failed, count=count, end=end)
+    elif hasattr(data, "planned"):
+        data = data if end is None else data.ended(end)
+        planned = data.planned(censoring)
+        end = planned if end is None else data.end
+    elif _is_text(data):
+        from coverset.files.arrays import censored_values
+
+        return censored_values(data, failed), None, end
+    if failed is not None and _is_text(failed):
+        from coverset.files.arrays import failures
+
+        failed = failures(failed)
     return data, failed, end
+
+
+def _is_text(values: Any) -> bool:
+    """Whether `values` is one column with some text that is no plain number."""
+    if (
+        isinstance(values, Sample | Between)
+        or getattr(getattr(values, "dtype", None), "kind", "O") in "fiub"
+    ):
+        return False
+    try:
+        array = np.asarray(values)
+        if array.ndim != 1 or array.dtype.kind not in "OUT":
+            return False
+    except ValueError:
+        return False
+    try:
+        array.astype(float)
+    except (TypeError, ValueError):
+        return any(isinstance(value, str) for value in array)
+    return False
 
 
 def refuse_beside_scipy(**arguments: Any) -> None:

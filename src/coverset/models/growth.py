@@ -58,7 +58,7 @@ class PowerLawFit(Systems, Fit):
     def _quantity(
         self, name: str, curve: Curve, transform: Transform, shape: tuple[int, ...] = ()
     ) -> Quantity:
-        return Quantity(name, curve, transform, shape, () if self.declared else (_INFERRED,))
+        return Quantity(name, curve, transform, shape, (_INFERRED,) * self.tied)
 
     def _parameter(self, name: str) -> Quantity:
         if name == "shape":
@@ -176,7 +176,9 @@ class PowerLawFit(Systems, Fit):
         ends, owner = np.where(stopped, last, self.ends), np.arange(len(counts)).repeat(counts)
         times = ends[owner] * (1 - rng.random(len(owner))) ** (1 / s)
         times[counts.cumsum()[stopped] - 1] = ends[stopped]
-        return PowerLawFit(times, owner, self.systems, ends, counts, stopped, True, self.seed)
+        return PowerLawFit(
+            times, owner, self.systems, ends, counts, stopped, True, False, self.seed
+        )
 
     @property
     def title(self) -> str:
@@ -207,6 +209,7 @@ def power_law(
     *,
     end: Any = None,
     system: Any = None,
+    gaps: bool | None = None,
     censoring: str = "auto",
     rng: Seed = DEFAULT_SEED,
 ) -> PowerLawFit:
@@ -219,12 +222,17 @@ def power_law(
     Parameters
     ----------
     times
-        The system's age at each failure (not the times between failures), in any order.
+        The system's age at each failure, or what `coverset.read` gives. A reading's suspended rows
+        are the ends of their systems, and `end` and `system` may name its columns.
     end
         The age at which observation ended; None if that was at the last failure. For several
         systems, a mapping from each to its end, which includes those with no failures.
     system
         For each failure, the name of its system.
+    gaps
+        True if `times` are the times between failures, in the order in which they came. False if
+        they are ages, which must be said when they are in no order within a system. `end` is an
+        age either way.
     censoring
         ``"auto"`` takes an end that equals the last failure as a stop at that failure.
         ``"type1"`` declares that every end was planned, and ``"type2"`` that none was.
@@ -238,4 +246,13 @@ def power_law(
     >>> round(low, 3), round(high, 3), str(growth.mtbf().guarantee)
     (0.206, 0.743, 'exact')
     """
-    return PowerLawFit(**checked_systems(times, end, system, censoring), seed=checks.seed(rng))
+    if hasattr(times, "roles"):
+        from coverset.files.repairs import histories_of
+
+        failures, system, end = histories_of(times, system, end, gaps)
+        if "stop" in times.roles:
+            checks.refuse(np.array(bool(gaps)), True, "gaps", "dates give ages, and no gaps.")
+            gaps = False
+        times = times.lower[failures]
+    systems = checked_systems(times, end, system, censoring, gaps)
+    return PowerLawFit(**systems, seed=checks.seed(rng))

@@ -1,0 +1,252 @@
+"""Account for every column: each is used, or shown to be harmless, or asked about.
+
+A column that is passed over can change the answer in four ways. It may say which rows are
+censored, count the units of a row, tell apart rows that are not one sample, or give the age at
+which a unit came under watch. Whether it could is judged by its cells. A header can clear a
+column, as ``operator`` does, or add a doubt, but an unknown header clears nothing.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coverset.core.sample import Sample
+from coverset.errors import DataError
+from coverset.files import dates, looks, status, words
+from coverset.files.header import HEAD
+from coverset.files.numerals import numeral
+from coverset.files.piles import refuse_piles
+from coverset.files.request import Request
+from coverset.files.table import Table
+from coverset.numerics.arrays import Array
+
+_SURVIVAL = re.compile(
+    r"\b(" + "|".join(word for word in sorted(words.SUSPENSION_WORDS) if word[1:]) + r")\b"
+    r"|\b(not? ?fail|non.?detect|not detected|nd\b|bdl\b|below )|^[<>]"
+)
+
+
+@dataclass(frozen=True)
+class Account:
+    """The observations as they would be read, and the table that they came from."""
+
+    table: Table
+    roles: Mapping[str, int]
+    sample: Sample
+    groups: Array
+    """The group of each row of the table."""
+    request: Request
+
+    def settle(self, unused: Sequence[int]) -> None:
+        """Raise the first question that the `unused` columns, or the values themselves, leave."""
+        table = self.table
+        filled = [column for column in unused if not table.unfiltered(column).is_blank(column)]
+        for doubt in (self._units, self._substances, self._entry, self._counts, self._removals):
+            for column in filled:
+                doubt(column)
+        if self.request.complete or self._has_status():
+            return
+        if doubtful := [column for column in filled if self._could_be_status(column)]:
+            self._ask(doubtful)
+        if "value" in self.roles and self.request.purpose == "sample":
+            name = table.names[self.roles["value"]]
+            refuse_piles(name, self.sample, self.groups, ended=self.request.end is not None)
+
+    def settings(self, unused: Sequence[int]) -> list[int]:
+        """The columns of a few repeated numbers that `settle` let pass, as covariates may be."""
+        table, found = self.table, []
+        for column in () if self.request.complete or self._has_status() else unused:
+            name = table.names[column]
+            known = words.is_label(name) or words.has_word(name, words.ORIGIN)
+            if known or words.is_beside_values(name) or len(set(table.head(column))) > 12:
+                continue
+            few = len(table.keys(column)[0]) <= min(12, len(table.lines) / 2)
+            if few and table.is_numeric(column) and self._mixed(column):
+                found += [] if table.is_dates(column) else [column]
+        return found
+
+    def _has_status(self) -> bool:
+        """Whether the file has said, in a status or in its values, which rows are censored."""
+        roles, sample = self.roles, self.sample
+        if "stop" in roles and "status" not in roles:
+            return words.is_of_failure(self.table.names[roles["stop"]])
+        if roles.keys() & {"status", "failures", "tested"}:
+            return True
+        return bool(sample.suspended.any() or ("value" in roles and sample.below.any()))
+
+    def _could_be_status(self, column: int) -> bool:
+        """Whether a column has gaps or few distinct values, and nothing clears it."""
+        table, name = self.table, self.table.names[column]
+        if table.is_dates(column):
+            dated = all(dates.is_date(c) or c.isdecimal() for c in table.head(column))
+            return not (dated and all(map(str.strip, table.columns[column])))
+        label = words.is_label(name) or looks.is_index(table, column)
+        if table.is_numeric(column) and not label:
+            self._bounds(column)
+        if looks.is_varied(table, column) or words.is_beside_values(name):
+            return False
+        if len(table.keys(column)[0]) == 1:
+            table = table.unfiltered(column)
+        keys, index = table.keys(column)
+        if any(map(_SURVIVAL.search, keys)) and not table.is_numeric(column):
+            return True
+        if len(keys) == 1 or 2 * sum(
+            words.header_key(key) in words.UNITS and bool(key[1:]) for key in keys
+        ) > len(keys):
+            return False
+        if words.has_word(name, words.REMARK) and not words.is_of_failure(name):
+            remarks = np.bincount(index)[[not words.is_gap(key) for key in keys]]
+            unique = remarks.max(initial=0) == 1 and sum(key.count(" ") for key in keys) > 1
+            if unique or looks.is_prose(keys):
+                return False
+        if any(map(words.is_gap, keys)):
+            return True
+        if looks.are_names(keys, len(index)) or (label and len(keys) == len(index)):
+            return False
+        if words.is_of_failure(name):
+            return True
+        if words.has_word(name, words.ORIGIN) or looks.are_numbered(keys):
+            return False
+        if label and looks.are_tags(keys) and len(keys) > 2 and not {"0", "99"} & set(keys):
+            return False
+        if table.is_numeric(column) and all(map(numeral, keys[:HEAD])):
+            return len(keys) == 2 or all(re.fullmatch(r"-?(\d|99+)", key) for key in keys)
+        return len(keys) <= 12 or np.bincount(index).max() > 2
+
+    def _ask(self, doubtful: Sequence[int]) -> None:
+        table, purpose = self.table, self.request.purpose
+        column = max(doubtful, key=lambda i: words.is_of_failure(table.names[i]))
+        name = table.names[column]
+        if purpose == "draws":
+            raise DataError(
+                f"Column {name!r} holds {table.shown(column)}. Give --by {name!r} "
+                f"for a set of each, or --ignore {name!r} to pool them."
+            )
+        advice = f" If it names the systems, give --system {name!r}." * (purpose == "repairs")
+        if not (words.is_of_failure(name) or any(map(words.is_gap, table.keys(column)[0]))):
+            advice += f" If it names groups, give --by {name!r}."
+        elif table.is_numeric(column):
+            advice += " If it lists the survivors, head the lists failures and suspensions."
+        if "lower" in self.roles:
+            advice += " Beside two ends, the words Left, Interval and Right need no option."
+        if others := [one for one in doubtful if one != column]:
+            advice += f" The same goes for {table.listed(others)}."
+        if purpose == "sample":
+            advice += " If no row is censored, give --complete."
+        status.ask(table.unfiltered(column), column, "is unexplained", advice)
+
+    def _bounds(self, column: int) -> None:
+        """Ask about numbers that some values equal and none exceeds, or none falls below."""
+        if "value" not in self.roles or self.request.purpose != "sample":
+            return
+        try:
+            bounds = self.table.numerals(column).values
+        except DataError:
+            return
+        name, values = self.table.names[column], self.sample.lower
+        if not (reached := values == bounds).any() or reached.all():
+            return
+        if words.is_limit(name) or not (values < bounds).any():
+            remedy = "if it is a non-detect, write it as <limit, such as <0.5"
+        elif not (values > bounds).any():
+            remedy = f"if that is the unit's planned end, give --end {name!r}"
+        else:
+            return
+        remedy = f"that equals its {name!r}: {remedy}. If it was observed, give --complete."
+        self.table.refuse_any(reached, self.roles["value"], remedy)
+
+    def _mixed(self, column: int) -> bool:
+        """Whether a column differs within some group."""
+        return not looks.settles(self.groups, self.table.keys(column)[1])
+
+    def _units(self, column: int) -> None:
+        table, name = self.table, self.table.names[column]
+        if table.is_numeric(column) or looks.is_varied(table, column) or table.is_dates(column):
+            return
+        keys, index = table.keys(column)
+        units = [words.header_key(key).replace("μ", "u") for key in keys]
+        known = {unit for unit in units if unit in words.UNITS}
+        spelled = sum(len(unit) > 1 for unit in known) + ("unit" in name.lower())
+        named = [unit for unit in dict.fromkeys(units) if unit]
+        if not known or not (known == set(named) or (spelled > 1 and max(map(len, known)) > 1)):
+            return
+        given = np.array(list(map(bool, units)))[index]
+        unit = np.unique(units, return_inverse=True)[1][index]
+        if looks.settles(self.groups[given], unit[given]):
+            return
+        texts = [i for i in range(len(table.names)) if i != column and not table.is_numeric(i)]
+        causes = [i for i in texts if looks.settles(table.keys(i)[1][given], unit[given])]
+        cause = table.names[min(causes, key=lambda i: len(table.keys(i)[0]), default=column)]
+        raise DataError(
+            f"Column {name!r} holds several units: {table.shown(column)}. Give --by {cause!r} or "
+            f"--where {cause + '=VALUE'!r} if they are different things, and else convert the "
+            f"values to one unit. If these are spellings of one unit, give --ignore {name!r}."
+        )
+
+    def _substances(self, column: int) -> None:
+        name = self.table.names[column]
+        if words.has_word(name, words.ANALYTE) and self._mixed(column):
+            raise DataError(
+                f"Column {name!r} names several substances: "
+                f"{self.table.shown(column)}. Fit each with --by {name!r}, or one "
+                f"with --where {name + '=VALUE'!r}. If they are one sample, give --ignore {name!r}."
+            )
+
+    def _entry(self, column: int) -> None:
+        table, name = self.table, self.table.names[column]
+        if words.header_key(name) not in words.START or "value" not in self.roles:
+            return
+        if table.is_numeric(column) and table.keys(column)[0] != ["0"]:
+            raise DataError(
+                f"Column {name!r} could be the age at which each unit came under watch. That is "
+                "delayed entry, which is not supported, and a fit without it would be wrong. If "
+                "each unit failed somewhere between the two columns, give --lower and --upper. If "
+                f"every unit was watched from age 0, give --ignore {name!r}."
+            )
+
+    def _counts(self, column: int) -> None:
+        """Ask about whole numbers of which some are small, unless rows are plainly single units."""
+        table, name = self.table, self.table.names[column]
+        if self.roles.keys() & {"count", "tested", "failures"} or "hz" in name.lower():
+            return
+        headed = words.header_key(name) in words.PERHAPS_COUNT | words.COUNT | words.TESTED
+        other = words.is_label(name) or words.is_beside_values(name) or words.is_measured(name)
+        other = other or words.has_word(name, words.ORIGIN) or words.is_life(name)
+        if (other and not headed) or looks.is_index(table, column):
+            return
+        if (counts := looks.whole_numbers(table, column)) is None or counts.max() < 2:
+            return
+        if headed:
+            doubt = counts.min() < 10 or len(np.unique(counts)) < len(counts)
+        else:
+            # Two equal rows of a grouped table would have been written as one.
+            rows = np.c_[self.sample.lower, self.sample.upper, counts][counts > 1]
+            doubt = counts.min() < min(10, counts.max()) and len(np.unique(rows, axis=0)) == len(
+                rows
+            )
+            doubt = doubt and (self._has_status() or not self._could_be_status(column))
+        if doubt:
+            option = "--system" if self.request.purpose == "repairs" else "--by"
+            raise DataError(
+                f"Column {name!r} could count the units in each row. Give --count {name!r} if it "
+                f"does, {option} {name!r} if it names groups, and else --ignore {name!r}."
+            )
+
+    def _removals(self, column: int) -> None:
+        """Ask about further dates that only some units have: they may end a life sooner."""
+        table = self.table
+        if (
+            "stop" not in self.roles
+            or not table.is_dates(column)
+            or "" not in table.columns[column]
+        ):
+            return
+        name, stop = table.names[column], table.names[self.roles["stop"]]
+        failure, removal = (name, stop) if words.is_of_failure(name) else (stop, name)
+        raise DataError(
+            f"Column {name!r} also holds dates for some units. If {failure!r} dates the failures "
+            f"and {removal!r} the removals, give --stop {removal!r} --status {failure!r}. If it "
+            f"ends no life, give --ignore {name!r}."
+        )

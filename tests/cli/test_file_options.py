@@ -1,0 +1,109 @@
+"""The commands' options for files, and the questions that name them."""
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+KM = [410, 620, 700, 950, 1130, 1400, 1520, 1800]
+MODE = ["wear", "none", "leak", "wear", "none", "leak", "wear", "none"]
+
+
+def estimate(found, name):
+    return next(r["estimate"] for r in found["results"] if r["quantity"].startswith(name))
+
+
+@pytest.mark.parametrize("status", [{}, {"failed": [int(mode != "none") for mode in MODE]}])
+def test_groups_must_not_decide_who_failed(write, run, stored, status):
+    write(km=KM, mode=MODE, **status)
+    done = run("fit data.csv --by mode")
+    assert done.exit_code == 2
+    assert "--status 'mode' --failed CODE" in done.stderr
+    found = stored("fit data.csv --status mode --failed wear --dist exponential --method wald")
+    assert found["results"][0]["estimate"] == approx(sum(KM) / 3)
+
+
+def test_a_lot_with_no_failures_is_a_group_like_any_other(write, stored):
+    write(lot=["old"] * 4 + ["new"] * 4, km=KM, state="FFFFSSSS")
+    groups = stored("fit data.csv --by lot --fixed shape=2")["groups"]
+    assert [group["data"]["failed"] for group in groups] == [4, 0]
+
+
+def test_each_group_may_have_its_own_unit(write, run, stored):
+    write(metal=["Pb", "Pb", "Ca", "Ca"], x=[1.4, 2.9, 31, 24], unit=["ug/L"] * 2 + ["mg/L"] * 2)
+    assert "--by 'metal'" in run("fit data.csv").stderr
+    assert len(stored("fit data.csv --by metal")["groups"]) == 2
+    assert stored("fit data.csv --where metal=Ca --dist normal")["results"][0]["estimate"] == 27.5
+
+
+def test_lives_from_dates(write, stored):
+    write(fitted=["01.02.2024"] * 3, removed=["11.02.2024", "02.03.2024", ""])
+    line = "fit data.csv --start fitted --stop removed --as-of 2024-04-01 --date-order dmy"
+    found = stored(f"{line} --dist exponential")
+    assert found["results"][0]["estimate"] == approx((10 + 30 + 60) / 2)
+    assert found["results"][0]["guarantee"] == "conservative"
+
+
+def test_gaps(write, run, stored):
+    write(hours=[30, 12, 58, 20])
+    assert "Line 3, column 'hours', is 12" in run("growth data.csv").stderr
+    assert "--gaps if they are, or --no-gaps" in run("growth data.csv").stderr
+    for option, ages in (("--gaps", [30, 42, 100, 120]), ("--no-gaps", [12, 20, 30, 58])):
+        shape = 4 / np.log(ages[-1] / np.array(ages)).sum()
+        assert estimate(stored(f"growth data.csv {option}"), "shape") == approx(shape)
+
+
+@pytest.mark.parametrize(
+    ("names", "option"), [("P1 P1 P2 P2 P3", ""), ("Ada Ada Bo Bo Cy", "--system pump")]
+)
+def test_several_systems_are_never_one(write, run, stored, names, option):
+    ages = np.array([40, 310, 95, 480, 220])
+    write(pump=names.split(), hours=ages)
+    if option:
+        assert "--system 'pump'" in run("growth data.csv --end 500").stderr
+    found = stored(f"growth data.csv --end 500 {option}")
+    # The MTBF at a common end T is k T sum(log(T / t)) / n**2 for k systems.
+    assert estimate(found, "mtbf") == approx(3 * 500 * np.log(500 / ages).sum() / 25)
+
+
+def test_repairs_from_dates(write, stored):
+    write(unit="AAB", fitted=["2024-01-01"] * 3, repaired=["2024-01-11", "2024-01-21", ""])
+    found = stored("growth data.csv --start fitted --stop repaired --as-of 2024-01-31")
+    assert found["description"] == "2 failures of 2 systems; stopped at 30 (declared)"
+
+
+def test_where_serves_the_commands_for_counts_and_draws(write, stored):
+    write(lot="aba", defects=[1, 0, 2], tested=[10, 20, 30])
+    found = stored("binomial defects tested --file data.csv --where lot=a --by lot")
+    assert estimate(found, "p") == approx(3 / 40)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "said"),
+    [
+        ("pass_fail", "", "6 failed, 4 suspended"),
+        ("censored_yn", "", "6 failed, 4 suspended"),
+        ("status_in_service", "--failed Replaced", "3 failed, 3 suspended"),
+        ("status_x_mark", "", "3 failed, 3 suspended"),
+        ("mode_blank", "--suspended ''", "3 failed, 3 suspended"),
+        ("failure_date_blank", "", "3 failed, 3 suspended"),
+        ("status_german", "--failed Bruch", "3 failed, 2 suspended"),
+        ("runouts", "--end 1e7", "4 failed, 4 suspended"),
+        ("count_as_units", "", "4 failed, 96 suspended"),
+        ("left_interval_right", "", "22 failed (12 left-censored, 10 in intervals), 8 suspended"),
+        ("open_upper", "", "3 failed (3 in intervals), 5 suspended"),
+        ("readout", "", "6 failed (1 left-censored, 5 in intervals), 71 suspended"),
+        ("qualifier_mixed", "--detected B", "4 observed, 2 below a limit"),
+        ("flag_lod", "", "4 observed, 2 below a limit"),
+        ("portal_limit", "", "4 observed, 1 below a limit"),
+        ("pooled_substances", "--where param_name=Lead", "3 observed"),
+        ("by_units", "--by analyte", "2 groups"),
+        ("semis_quoted", "", "5 observed"),
+        ("hms", "", "3 failed, 1 suspended"),
+        ("dates_asset_number", "", "3 failed, 1 suspended; stopped at 334"),
+    ],
+)
+def test_the_public_sheets(shared, run, stored, name, options, said):
+    line = f"fit {shared / 'files' / 'kept' / name}.csv --method wald"
+    if options:
+        assert options.split()[0] in run(line).stderr
+    assert stored(f"{line} {options}")["description"].startswith(said)
