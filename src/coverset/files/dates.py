@@ -93,23 +93,47 @@ def _year_first(found: re.Match[str], order: str) -> str:
 
 def seconds_of(cells: Sequence[str], order: str) -> Array:
     """Dates as seconds since 1970, with NaN for any other cell."""
-    import pandas as pd
 
     def parsed(texts: Sequence[str], form: str) -> Array:
+        import pandas as pd
+
         dates = pd.to_datetime(
             pd.Index(texts, dtype=object), format=form, errors="coerce", utc=True
         )
-        moments = dates.tz_localize(None).to_numpy().astype("M8[ms]")
-        return np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / 1000)
+        return _seconds(dates.tz_localize(None).to_numpy().astype("M8[ms]"))
 
     # The parser would take a bare year or month for its first day, and "today" for today.
     texts = [
         cell if len(cell) > 7 and cell[:4].isdigit() else _rewritten(cell, order) for cell in cells
     ]
+    if (found := iso_seconds(texts)) is not None:
+        return found
     found = parsed(texts, "ISO8601")
     if others := [row for row in np.flatnonzero(np.isnan(found)) if _is_for_words(texts[row])]:
         found[others] = parsed([texts[row] for row in others], "mixed")
     return found
+
+
+def iso_seconds(cells: Sequence[str]) -> Array | None:
+    """The same for cells that are all blank or like 2024-03-31 [23:59:59]; else None.
+
+    NumPy reads these in less time than it takes to import pandas.
+    """
+    text, filled = "".join(cells), len(cells) - cells.count("")
+    width = len(next(filter(None, cells), ""))
+    marks = {4: "-", 7: "-"} | ({13: ":", 16: ":"} if width == 19 else {})
+    if width not in (10, 19) or len(text) != width * filled:
+        return None
+    if any(text[place::width] != mark * filled for place, mark in marks.items()):
+        return None
+    try:
+        return _seconds(np.array(cells, dtype="M8[s]"))
+    except ValueError:
+        return None
+
+
+def _seconds(moments: Array) -> Array:
+    return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def _rewritten(cell: str, order: str) -> str:

@@ -1,6 +1,6 @@
 """Lives from dates: the days from each unit's start to its failure, removal or the as-of date."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,7 @@ def lives_of(
     """
     dated = [roles[r] for r in ("start", "stop", "status") if r in roles]
     dated = [column for column in dated if column != roles.get("status") or table.is_dates(column)]
-    cells = {column: table.distinct(column, str.strip) for column in dated}
-    order = dates.order_of([c for keys, _ in cells.values() for c in keys], request.date_order)
-    moments = {column: _moments(table, column, *cells[column], order) for column in dated}
+    moments = _moments(table, dated, request.date_order)
     if "start" in roles:
         start = moments[roles["start"]]
         table.refuse_any(np.isnan(start), roles["start"], "every unit needs the date of its start.")
@@ -88,14 +86,22 @@ def is_undated(key: str) -> bool:
     return words.is_gap(key) or key == "nat" or key in words.SUSPENSION_WORDS
 
 
-def _moments(table: Table, column: int, cells: list[str], index: Array, order: str) -> Array:
-    found = dates.seconds_of(cells, order)
-    wrong = np.isnan(found)
-    wrong[wrong] = [not is_undated(words.cell_key(cells[i])) for i in np.flatnonzero(wrong)]
-    table.refuse_any(wrong[index], column, "that is not a date. Write it as in 2024-03-31.")
-    far = (found < _PLAUSIBLE[0]) | (found >= _PLAUSIBLE[1])
-    table.refuse_any(far[index], column, "if it stands for no date, leave the cell blank.")
-    return found[index]
+def _moments(table: Table, columns: Sequence[int], order: str | None) -> dict[int, Array]:
+    """Columns of dates as seconds, with NaN for none. All of them settle the order together."""
+    plain = {column: dates.iso_seconds(table.columns[column]) for column in columns}
+    found = {column: seconds for column, seconds in plain.items() if seconds is not None}
+    others = {i: table.distinct(i, str.strip) for i in columns if i not in found}
+    order = dates.order_of([cell for cells, _ in others.values() for cell in cells], order)
+    for column, (cells, index) in others.items():
+        seconds = dates.seconds_of(cells, order)
+        wrong = np.isnan(seconds)
+        wrong[wrong] = [not is_undated(words.cell_key(cells[i])) for i in np.flatnonzero(wrong)]
+        table.refuse_any(wrong[index], column, "that is not a date. Write it as in 2024-03-31.")
+        found[column] = seconds[index]
+    for column, seconds in found.items():
+        far = (seconds < _PLAUSIBLE[0]) | (seconds >= _PLAUSIBLE[1])
+        table.refuse_any(far, column, "if it stands for no date, leave the cell blank.")
+    return found
 
 
 def _one_date(given: Any, option: str, request: Request) -> float:

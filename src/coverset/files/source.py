@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import IO, Any, TypeAlias
 
-from bs4 import UnicodeDammit
-
 from coverset.errors import DataError
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -77,6 +75,8 @@ def is_workbook(raw: bytes) -> bool:
 
 def text_of(raw: bytes) -> str:
     """The text of a file."""
+    from bs4 import UnicodeDammit
+
     return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
