@@ -1,13 +1,10 @@
 """Regressions from a file: the columns that a formula names, and the questions at its points."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from operator import methodcaller
 from typing import Any
-
-import numpy as np
 
 from coverset.cli import inputs, parsing, questions
 from coverset.cli.analysis import Analysis, Part, alone
@@ -17,55 +14,10 @@ from coverset.cli.questions import Question
 from coverset.cli.samples import candidates
 from coverset.errors import DataError
 from coverset.files import words
-from coverset.files.reading import Reading, naming
-from coverset.files.table import Table
+from coverset.files.reading import naming
 from coverset.models.regression import regress
-from coverset.models.regression.frames import Renamed
+from coverset.models.regression.readings import DAYS, columns_in, covariates_of
 from coverset.numerics.arrays import Array
-
-#: A name in backticks, or a bare one that is no function, attribute, keyword argument or string.
-_NAME = re.compile(r"`([^`]+)`|'[^']*'|\"[^\"]*\"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*\(|=[^=])")
-
-
-def _columns(table: Table, side: str) -> dict[str, int]:
-    """The columns that one side of a formula names, under the names that it uses."""
-    found = {}
-    for name in (match[1] or match[2] for match in _NAME.finditer(side)):
-        if name and any(words.header_key(name) == words.header_key(one) for one in table.names):
-            found[name] = table.find(name, "the formula")
-    return found
-
-
-class _Frame(Renamed):
-    """The columns of some observations, each read only if the formula asks for it."""
-
-    def __init__(self, rows: Reading, columns: dict[str, int], responses: dict[str, Array]) -> None:
-        self.rows, self.columns, self.responses = rows, columns, responses
-
-    def __getitem__(self, name: str) -> Array:
-        if name in self.responses:
-            return self.responses[name]
-        column = self.columns[name]
-        with naming(self.rows.source):
-            values = self.rows.column(column)
-        whole = (
-            values.dtype != object
-            and (values == np.rint(values)).all()
-            and abs(values).max() < 2**53
-        )
-        return values.astype(np.int64) if whole else values
-
-    def header(self, name: str) -> str:
-        return self.rows.table.names[self.columns[name]] if name in self.columns else name
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.responses or name in self.columns
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.responses | self.columns)
-
-    def __len__(self) -> int:
-        return len(self.responses | self.columns)
 
 
 class _Fits:
@@ -75,13 +27,18 @@ class _Fits:
         table = inputs.table_from(options)
         self.left, tilde, self.right = map(str.strip, options.formula.partition("~"))
         with naming(options.file):
-            self.responses, named = _columns(table, self.left), _columns(table, self.right)
+            self.responses, named = columns_in(table, self.left), columns_in(table, self.right)
             ignored = [table.find(name, "--ignore") for name in (*options.ignore, *options.by)]
-        roles = ("lower", "upper") if self.left.startswith("between(") else ("value",)
+        roles: tuple[str, ...] = (
+            ("lower", "upper") if self.left.startswith("between(") else ("value",)
+        )
+        if any(options[name] for name in ("start", "stop", "as_of")):
+            self.responses, roles = {}, ()
         if not tilde or len(self.responses) != len(roles):
             raise DataError(
                 f"The formula {options.formula!r} must be 'response ~ terms', with one column as "
-                f"the response. The file has: {table.listed(range(len(table.names)))}."
+                f"the response. The file has: {table.listed(range(len(table.names)))}. For lives "
+                f"from dates, give --start and --stop and write '{DAYS} ~ terms'."
             )
         claimed = list(named.values())
         if re.search(r"(?<![\w.`])\.(?![\w.`])", self.right):
@@ -89,45 +46,23 @@ class _Fits:
             claimed += [
                 i
                 for i, n in enumerate(table.names)
-                if words.header_key(n) not in about and i not in ignored
+                if words.header_key(n) not in about and i not in ignored and not table.is_dates(i)
             ]
         self.options = Options(options, dist=options.dist or "normal")
         self.settings = inputs.design_from(self.options)
         if options.dist is None:
             # It is for `regress` to say whether the normal is a safe default.
             self.settings["dist"] = None
-        self.reading = inputs.observations(
+        reading = inputs.observations(
             Options(options, **dict(zip(roles, self.responses, strict=True))), table, claimed
         )
-        taken = {*self.reading.roles.values(), *named.values(), *ignored}
-        self.columns = named | {name: i for i, name in enumerate(table.names) if i not in taken}
-        self.ends = inputs.ends_from(options, self.reading)
+        # A dot in the formula does not stand for the groups.
+        self.reading = replace(reading, ignored=ignored)
+        self.columns = covariates_of(self.reading, self.right)
 
     def fit(self, members: Array, **changes: Any) -> Any:
-        rows, left, failed = self.reading.part(members), self.left, None
-        name, *upper = self.responses
-        if upper:
-            responses = {name: rows.lower, upper[0]: rows.upper}
-        elif rows.complete:
-            responses = {name: rows.lower}
-        elif left.strip("`") != name:
-            raise DataError(
-                f"Censored rows need the bare column as the response, not {left!r}. For a log "
-                "scale, use --dist lognormal or --dist weibull."
-            )
-        elif rows.below.any():
-            responses = {f"{name} from": rows.lower, f"{name} to": rows.upper}
-            left = f"between(`{name} from`, `{name} to`)"
-        else:
-            responses, failed = {name: rows.lower}, rows.observed
-        return regress(
-            f"{left} ~ {self.right}",
-            _Frame(rows, self.columns, responses),
-            failed=failed,
-            count=rows.repeats,
-            end=inputs.part_of(self.ends, members),
-            **self.settings | changes,
-        )
+        rows = self.reading.part(members)
+        return regress(self.options.formula, rows, **self.settings | changes)
 
     def point(self, text: str, option: str = "--at") -> dict[str, Any]:
         """``kv=20,oil=A`` as covariates."""
@@ -187,8 +122,8 @@ def work(options: Options, update: Update) -> Outcome:
     if options.band and (options.prior or options.posterior or options.hpd):
         raise DataError("A posterior has no simultaneous band: leave out --band or the prior.")
     parts = fits.parts()
-    bare = fits.left.strip("`") in fits.responses
-    name = fits.reading.used["value"] if bare else fits.left
+    bare = fits.left.strip("`") in (fits.responses or [DAYS])
+    name = fits.reading.used.get("value", DAYS) if bare else fits.left
     asked = partial(_questions, fits, points, verbs)
     analysis = Analysis(options, asked, fits.reading.facts(), name=name if bare else None)
     document = analysis.document(parts, update)

@@ -101,8 +101,13 @@ class Account:
             unique = remarks.max(initial=0) == 1 and sum(key.count(" ") for key in keys) > 1
             if unique or looks.is_prose(keys):
                 return False
-        if any(map(words.is_gap, keys)):
-            return True
+        gaps = np.array(list(map(words.is_gap, keys)))
+        if gaps.any():
+            # A serial number may be missing here and there.
+            own = np.bincount(index)[~gaps]
+            return not (
+                label and len(own) > 2 and own.max() == 1 and looks.are_tags(np.array(keys)[~gaps])
+            )
         if looks.are_names(keys, len(index)) or (label and len(keys) == len(index)):
             return False
         if words.is_of_failure(name):

@@ -16,7 +16,7 @@ from coverset.files.accounting import Account
 from coverset.files.layout import table_of
 from coverset.files.lives import lives_of
 from coverset.files.numerals import ABOVE, OBSERVED
-from coverset.files.readout import inspections
+from coverset.files.readout import MOST_READOUTS, inspections
 from coverset.files.request import Column, Request
 from coverset.files.roles import Roles, roles_of
 from coverset.files.rows import from_ends, from_lists, from_values, limit_role
@@ -270,7 +270,10 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         if words.header_key(table.names[column]) in words.FAILED | words.DETECTED:
             refuse_deciding(table, column, None, "--by")
     groups = group_index(table, by)
-    roles = roles_of(table, request, aside, groups)
+    # A readout table lists each cell of a regression in turn.
+    cells = [*by, *request.claimed]
+    tests = group_index(table, cells) if len(table.lines) <= MOST_READOUTS else groups
+    roles = roles_of(table, request, aside, tests)
     if request.codes and "status" not in roles:
         raise DataError("No column holds that status code. Check it, and give --status COL.")
 
@@ -279,7 +282,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
 
     stated = _stated(table, roles, request)
     roles |= limit_role(table, roles, stated, unused()) if "value" in roles else {}
-    rows, lower, upper, repeats, end = _observations(table, roles, stated, request, groups)
+    rows, lower, upper, repeats, end = _observations(table, roles, stated, request, tests)
     reading = Reading(
         lower,
         lower if upper is lower or (lower == upper).all() else upper,
@@ -343,6 +346,5 @@ def _observations(
         lower, upper = (from_ends if "lower" in roles else from_values)(table, roles, stated)
     if "count" in roles:
         repeats = table.numbers(roles["count"])
-        bad = (repeats < 0) | (repeats != np.floor(repeats))
-        table.refuse_any(bad, roles["count"], "a count is a whole number, 0 or more.")
+        table.refuse_uncountable(repeats, roles["count"])
     return np.arange(len(table.lines)), lower, upper, repeats, end

@@ -10,6 +10,8 @@ from coverset.files import looks, words
 from coverset.files.table import Table
 from coverset.numerics.arrays import Array
 
+#: Longer tables are taken as lists of units, which spares them the search.
+MOST_READOUTS = 10_000
 _FOUND = words.FAILURE_LIST | {"rejects", "number failed", "units failed"}
 
 
@@ -19,21 +21,31 @@ def readout_roles(table: Table, free: Sequence[int], groups: Array) -> dict[str,
     The times rise, and each inspection starts with the units that the last one left. Where fewer
     go on, because some were withdrawn, the headers must bear that out.
     """
-    numeric = [column for column in free if table.is_numeric(column)]
+    numeric = [i for i in free if len(table.lines) <= MOST_READOUTS and table.is_numeric(i)]
     counts = [column for column in numeric if looks.whole_numbers(table, column) is not None]
+    headed = [
+        [column for column in numeric if words.header_key(table.names[column]) in names]
+        for names in (words.TESTED, _FOUND)
+    ]
+    if all(headed) and len(numeric) > 2:
+        counts = [headed[0][0], headed[1][0]]
+        for column in numeric:
+            if column in counts or words.is_life(table.names[column]):
+                table.numbers(column)
     for tested, found in permutations(counts if len(numeric) > 2 and len(counts) < 9 else (), 2):
         name = words.header_key(table.names[tested])
-        headed = words.header_key(table.names[found]) in _FOUND
-        named = headed and name in words.TESTED
+        named = tested in headed[0] and found in headed[1]
         # A Kaplan-Meier table has the same arithmetic, and exact times.
-        if "risk" in name or words.is_label(name) > named or looks.is_index(table, found):
+        if "risk" in name or (not named and (words.is_label(name) or looks.is_index(table, found))):
             continue
         units, failed = table.numerals(tested).values, table.numerals(found).values
         if not named and ((failed > units).any() or units[-1] == 1):
             continue
         earlier, later = _steps(groups)
         withdrawn = units[earlier] - failed[earlier] - units[later]
-        exact = not withdrawn.any() and failed[earlier].any() and len(later) > 1 - headed
+        exact = (
+            not withdrawn.any() and failed[earlier].any() and len(later) > (found not in headed[1])
+        )
         times = [
             column
             for column in numeric
@@ -68,6 +80,8 @@ def inspections(
 ) -> tuple[Array, Array, Array, Array]:
     """The rows, ends and counts of the failures, and of the units that go no further."""
     times, units, failed = (table.numbers(roles[role]) for role in ("value", "tested", "found"))
+    for role, counts in (("tested", units), ("found", failed)):
+        table.refuse_uncountable(counts, roles[role])
     table.refuse_any(failed > units, roles["found"], "it exceeds the units on test.")
     remedy = "these units failed before the test began, and have no life. Remove the row."
     table.refuse_any((times <= 0) & (failed > 0), roles["value"], remedy)

@@ -1,6 +1,5 @@
 """Each row's lower and upper end, from the columns in their roles."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,7 +30,7 @@ def limit_role(table: Table, roles: Roles, stated: Array | None, free: Sequence[
     if "limit" in roles or not (limits and _unstated(table, roles["value"], stated).any()):
         return {}
     # "<LOQ" names its limit, which the column need not be.
-    if any(re.match(r"(<|below )\D+$", key) for key in table.keys(roles["value"])[0]):
+    if any(map(words.is_below, set(table.keys(roles["value"])[0]) - words.BELOW_WORDS)):
         return {}
     if len(limits) > 1:
         raise DataError(

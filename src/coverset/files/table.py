@@ -107,6 +107,10 @@ class Table:
         if bad.any():
             self.refuse(int(bad.argmax()), column, remedy)
 
+    def refuse_uncountable(self, counts: Array, column: int) -> None:
+        bad = (counts < 0) | (counts != np.floor(counts))
+        self.refuse_any(bad, column, "a count is a whole number, 0 or more.")
+
     def is_blank(self, column: int) -> bool:
         return not any(map(str.strip, self.columns[column]))
 

@@ -138,7 +138,7 @@ def is_of_failure(name: str) -> bool:
 
 def is_below(key: str) -> bool:
     """Whether a cell marks a non-detect and gives no limit, as ``ND`` or ``<LOD`` does."""
-    return key in BELOW_WORDS or bool(re.fullmatch(r"(<|below )\D+", key))
+    return key in BELOW_WORDS or bool(re.fullmatch(r"(<|below )[^\d<>]+", key))
 
 
 def is_gap(key: str) -> bool:

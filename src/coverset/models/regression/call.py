@@ -11,6 +11,7 @@ from coverset.core.rounding import TO_ZERO, as_declared
 from coverset.core.sample import checked_sample
 from coverset.errors import DataError
 from coverset.models.families import family_of
+from coverset.models.given import unpacked
 from coverset.models.regression.cells import regression_design
 from coverset.models.regression.fit import RegressionFit, column_of
 from coverset.models.regression.frames import checked_column, collected, column, is_frame, unknown
@@ -46,7 +47,8 @@ def regress(
     ----------
     formula, frame
         A formula such as ``"hours ~ arrhenius(temp_c) + log(volts)"``, and a pandas or polars
-        frame or a dict of columns. A formula is code: never take it from an untrusted source.
+        frame, a dict of columns, or what `coverset.read` gives, whose lives from dates are called
+        ``days``. A formula is code: never take it from an untrusted source.
         Write ``"between(low, high) ~ ..."`` for interval-censored rows.
     y, X
         In their place, the responses (or `between`) and the design matrix. No intercept is added.
@@ -86,6 +88,13 @@ def regress(
     if isinstance(dist, str) and dist.lower() in ("gamma", "nonparametric"):
         raise DataError(f"A regression needs a location-scale family, and {dist!r} is not one.")
     family, terms = family_of("normal" if dist is None else dist), None
+    if isinstance(source, str) and hasattr(table, "planned"):
+        from coverset.models.regression.readings import arguments_of
+
+        if failed is not None or count is not None:
+            raise DataError("A reading has its own status and counts: name them in read().")
+        reading, _, end = unpacked(table, None, None, end, censoring)
+        (source, table, failed), count = arguments_of(source, reading), reading.repeats
     beside = {"failed": failed, "count": count, "end": end}
     named = {key: name for key, name in beside.items() if isinstance(name, str)}
     if isinstance(source, str):
@@ -102,9 +111,12 @@ def regress(
         matrix = terms.matrix
     if hasattr(source, "num_censored"):
         raise DataError("CensoredData does not keep its rows in order: use between() or failed=.")
+    source, failed, end = unpacked(
+        source, beside["failed"], beside["count"], beside["end"], censoring
+    )
     sample = checked_sample(
         source,
-        failed=beside["failed"],
+        failed=failed,
         count=beside["count"],
         positive=family.log,
         zeros=rounding in TO_ZERO,
@@ -125,7 +137,7 @@ def regress(
             f"{family.scale!r} names both a covariate and a parameter of this family: rename the "
             f"column, or write I({family.scale}) in the formula."
         )
-    design = regression_design(sample, matrix, censoring, beside["end"], schedule)
+    design = regression_design(sample, matrix, censoring, end, schedule)
     sample, design = as_declared(sample, design, rounding, positive=family.log)
     coefficients, scale = _known(family, terms, fixed)
     model = LinearModel.of(family, sample, design, matrix, coefficients, scale, checks.seed(rng))
