@@ -107,3 +107,19 @@ def test_the_public_sheets(shared, run, stored, name, options, said):
     if options:
         assert options.split()[0] in run(line).stderr
     assert stored(f"{line} {options}")["description"].startswith(said)
+
+
+def test_a_regression_takes_dates_and_a_filter(write, stored):
+    stops = ["2024-01-11", "2024-01-31", "", "2024-01-05", "2024-01-07", "2024-01-03"]
+    write(oil="aaabbb", site="NNNNNW", fitted=["2024-01-01"] * 6, removed=stops)
+    found = stored(
+        "regress data.csv 'days ~ oil' --dist exponential --as-of 2024-02-10 --where site=N "
+        "--method wald"
+    )
+    assert estimate(found, "oil") == approx(np.log((4 + 6) / 2 / 40))
+
+
+def test_a_regression_on_readouts(write, stored):
+    write(volts=[5, 5, 9, 9], hours=[100, 200] * 2, tested=[50, 45, 50, 25], failed=[5, 5, 25, 12])
+    found = stored("regress data.csv 'hours ~ volts' --dist weibull --method wald")
+    assert found["description"].startswith("47 failed (30 left-censored, 17 in intervals), 53 susp")

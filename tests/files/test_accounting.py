@@ -28,7 +28,7 @@ def recoded(rng):
 
     size, lives = rng.integers(6, 40), rng.random() < 0.6
     values = np.round(100 * rng.weibull(1.5, size) + 1.01, 2)
-    censored = rng.permutation(size) < rng.integers(1, size - 2)
+    censored = rng.permutation(size) < rng.integers(2, size - 2)
     idle, modes = code(), [code() for _ in range(rng.integers(1, 4))]
     modes = [mode for mode in modes if mode not in (idle, "U")] or ["other"]
     header = str(rng.choice([*HEADERS, "".join(rng.choice(list(string.ascii_letters), 6))]))
@@ -73,6 +73,8 @@ HOURS = [212.5, 340, 415.25, 688, 790, 1203]
         {"Operator": ["Kim", "Kim", "Noor", "Kim", "Noor", "Noor"]},
         {"Comments": ["", "noisy from the start", "", "", "rig stopped overnight", ""]},
         {"Notes": ["fine", "fine", '"hot; humid"', "fine", '"hot; humid"', "fine"]},
+        {"Remarks": ["", "ok", "slight noise", "ok", "", ""], "Run by": ["JD", "MK"] * 3},
+        {"S/N": ["A17", "A18", "", "A22", "B3", "B4"]},
         {"tested on": ["2024-03-01"] * 3 + ["2024-03-08"] * 3},
         {"Ofen": ["O1", "O2", "O3", "O1", "O2", "O3"]},
         {"material": ["steel"] * 6, "spare": [""] * 6},
@@ -96,6 +98,8 @@ def test_ordinary_columns_need_no_option(read, beside, status):
         ({"oil": ["red", "blue"] * 3}, "--by 'oil'.*--complete", {"complete": True}, 6, 6),
         ({"plan": [900, 900, 900, 688, 900, 1203]}, "--end 'plan'", {"end": "plan"}, 4, 6),
         ({"s": "FFFFFS", "Stk": [1, 2, 1, 1, 3, 40]}, "--count 'Stk'", {"count": "Stk"}, 8, 48),
+        ({"s": "FFFFFS", "Nb": [12, 15, 11, 10, 12, 96]}, "--count", {"count": "Nb"}, 60, 156),
+        ({"Unit state": ["up", "down", "down"] * 2}, "'down', 'up'", {"failed": "down"}, 4, 6),
         ({"u": ["h", "h", "min"] * 2}, "several units", {"where": "u=h"}, 4, 4),
         ({"param": ["Pb", "Zn"] * 3, "s": "FFFFFF"}, "--where", {"where": {"param": "Pb"}}, 3, 3),
     ],

@@ -86,3 +86,34 @@ def test_a_reading_of_repairs(read):
         cs.fit(read(log), "weibull")
     between = cs.power_law(read("hours\n30\n50\n20+"), gaps=True)
     assert (between.times.tolist(), between.ends.tolist()) == ([30, 80], [100])
+
+
+LOADS = [30, 30, 30, 40, 40, 40]
+LIVES = [410.5, 980.25, 1200, 12.5, 41.75, 66.25]
+
+
+def test_a_reading_goes_into_a_regression():
+    state = list("FFSFFF")
+    direct = cs.regress("t ~ kv", {"t": LIVES, "kv": LOADS}, "weibull", failed=[1, 1, 0, 1, 1, 1])
+    frame = {"Life (h)": LIVES, "kv": LOADS, "state": state}
+    reading = cs.read(frame, value="life")
+    for fit in (
+        cs.regress("life ~ kv", reading, "weibull"),
+        cs.regress("life ~ .", reading, "weibull"),
+        cs.regress("Life ~ kv", frame, "weibull", failed="state"),
+    ):
+        assert fit["kv"].estimate == direct["kv"].estimate
+    with pytest.raises(cs.DataError, match=r"values that were read are `Life \(h\)`"):
+        cs.regress("kv ~ life", reading, "weibull")
+    with pytest.raises(cs.DataError, match="own status"):
+        cs.regress("life ~ kv", reading, "weibull", failed="state")
+
+
+def test_a_regression_on_lives_from_dates():
+    stops = ["2024-01-11", "2024-01-31", None, "2024-01-05", "2024-01-07", "2024-01-03"]
+    reading = cs.read({"out": stops, "kv": LOADS}, start="2024-01-01", as_of="2024-02-10")
+    fit = cs.regress("days ~ C(kv)", reading, "exponential")
+    # Each cell's mean is its time on test over its failures.
+    assert fit.at(kv=30).mean().estimate == pytest.approx((10 + 30 + 40) / 2)
+    assert fit.at(kv=40).mean().estimate == pytest.approx((4 + 6 + 2) / 3)
+    assert fit.facts()["design"] == "type1"

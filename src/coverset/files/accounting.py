@@ -15,7 +15,6 @@ import numpy as np
 from coverset.core.sample import Sample
 from coverset.errors import DataError
 from coverset.files import dates, looks, status, words
-from coverset.files.header import HEAD
 from coverset.files.numerals import numeral
 from coverset.files.piles import refuse_piles
 from coverset.files.request import Request
@@ -25,6 +24,7 @@ from coverset.numerics.arrays import Array
 _SURVIVAL = re.compile(
     r"\b(" + "|".join(word for word in sorted(words.SUSPENSION_WORDS) if word[1:]) + r")\b"
     r"|\b(not? ?fail|non.?detect|not detected|nd\b|bdl\b|below )|^[<>]"
+    r"|\b(removed|withdrawn|unbroken|intact|surviv)"
 )
 
 
@@ -59,7 +59,7 @@ class Account:
         table, found = self.table, []
         for column in () if self.request.complete or self._has_status() else unused:
             name = table.names[column]
-            known = words.is_label(name) or words.has_word(name, words.ORIGIN)
+            known = words.is_label(name) or words.is_origin(name)
             if known or words.is_beside_values(name) or len(set(table.head(column))) > 12:
                 continue
             few = len(table.keys(column)[0]) <= min(12, len(table.lines) / 2)
@@ -85,40 +85,14 @@ class Account:
         label = words.is_label(name) or looks.is_index(table, column)
         if table.is_numeric(column) and not label:
             self._bounds(column)
-        if looks.is_varied(table, column) or words.is_beside_values(name):
+            if words.is_beside_values(name):
+                return False
+        if looks.is_varied(table, column):
             return False
         if len(table.keys(column)[0]) == 1:
             table = table.unfiltered(column)
         keys, index = table.keys(column)
-        if any(map(_SURVIVAL.search, keys)) and not table.is_numeric(column):
-            return True
-        if len(keys) == 1 or 2 * sum(
-            words.header_key(key) in words.UNITS and bool(key[1:]) for key in keys
-        ) > len(keys):
-            return False
-        if words.has_word(name, words.REMARK) and not words.is_of_failure(name):
-            remarks = np.bincount(index)[[not words.is_gap(key) for key in keys]]
-            unique = remarks.max(initial=0) == 1 and sum(key.count(" ") for key in keys) > 1
-            if unique or looks.is_prose(keys):
-                return False
-        gaps = np.array(list(map(words.is_gap, keys)))
-        if gaps.any():
-            # A serial number may be missing here and there.
-            own = np.bincount(index)[~gaps]
-            return not (
-                label and len(own) > 2 and own.max() == 1 and looks.are_tags(np.array(keys)[~gaps])
-            )
-        if looks.are_names(keys, len(index)) or (label and len(keys) == len(index)):
-            return False
-        if words.is_of_failure(name):
-            return True
-        if words.has_word(name, words.ORIGIN) or looks.are_numbered(keys):
-            return False
-        if label and looks.are_tags(keys) and len(keys) > 2 and not {"0", "99"} & set(keys):
-            return False
-        if table.is_numeric(column) and all(map(numeral, keys[:HEAD])):
-            return len(keys) == 2 or all(re.fullmatch(r"-?(\d|99+)", key) for key in keys)
-        return len(keys) <= 12 or np.bincount(index).max() > 2
+        return _could_be_codes(name, dict(zip(keys, np.bincount(index), strict=True)), label)
 
     def _ask(self, doubtful: Sequence[int]) -> None:
         table, purpose = self.table, self.request.purpose
@@ -192,12 +166,28 @@ class Account:
 
     def _substances(self, column: int) -> None:
         name = self.table.names[column]
-        if words.has_word(name, words.ANALYTE) and self._mixed(column):
+        if (words.has_word(name, words.ANALYTE) or self._parts(column)) and self._mixed(column):
             raise DataError(
-                f"Column {name!r} names several substances: "
+                f"Column {name!r} seems to name several substances: "
                 f"{self.table.shown(column)}. Fit each with --by {name!r}, or one "
                 f"with --where {name + '=VALUE'!r}. If they are one sample, give --ignore {name!r}."
             )
+
+    def _parts(self, column: int) -> bool:
+        """Whether the words of a column sort results with non-detects into ranges far apart."""
+        table, name = self.table, self.table.names[column]
+        if "value" not in self.roles or not self.sample.below.any() or self.sample.suspended.any():
+            return False
+        if words.is_label(name) or words.is_origin(name) or words.has_word(name, words.REMARK):
+            return False
+        if table.is_numeric(column) or table.is_dates(column) or len(set(table.head(column))) > 30:
+            return False
+        index, seen = table.keys(column)[1], self.sample.observed
+        each = [
+            self.sample.upper[seen & (index == code)] for code in range(min(index.max() + 1, 30))
+        ]
+        each = [values for values in each if len(values) > 1 and values.min() > 0]
+        return bool(each) and max(map(np.min, each)) > 5 * min(map(np.max, each))
 
     def _entry(self, column: int) -> None:
         table, name = self.table, self.table.names[column]
@@ -217,20 +207,23 @@ class Account:
         if self.roles.keys() & {"count", "tested", "failures"} or "hz" in name.lower():
             return
         headed = words.header_key(name) in words.PERHAPS_COUNT | words.COUNT | words.TESTED
-        other = words.is_label(name) or words.is_beside_values(name) or words.is_measured(name)
-        other = other or words.has_word(name, words.ORIGIN) or words.is_life(name)
-        if (other and not headed) or looks.is_index(table, column):
+        kinds = (words.is_label, words.is_origin, words.is_beside_values, words.is_measured)
+        if not headed and any(kind(name) for kind in (*kinds, words.is_life)):
             return
-        if (counts := looks.whole_numbers(table, column)) is None or counts.max() < 2:
+        counts = looks.whole_numbers(table, column)
+        if counts is None or counts.max() < 2 or looks.is_index(table, column):
             return
+        stopped = self.sample.suspended
+        # Survivors often share one row, whose count dwarfs the others.
+        small = counts.min() < 10 or (
+            stopped[counts.argmax()] and counts.max() > 3 * counts[~stopped].max(initial=0)
+        )
         if headed:
-            doubt = counts.min() < 10 or len(np.unique(counts)) < len(counts)
-        else:
+            doubt = small or "weight" not in name.lower() or len(np.unique(counts)) < len(counts)
+        elif doubt := small and counts.min() < counts.max():
             # Two equal rows of a grouped table would have been written as one.
             rows = np.c_[self.sample.lower, self.sample.upper, counts][counts > 1]
-            doubt = counts.min() < min(10, counts.max()) and len(np.unique(rows, axis=0)) == len(
-                rows
-            )
+            doubt = len(np.unique(rows, axis=0)) == len(rows)
             doubt = doubt and (self._has_status() or not self._could_be_status(column))
         if doubt:
             option = "--system" if self.request.purpose == "repairs" else "--by"
@@ -255,3 +248,35 @@ class Account:
             f"and {removal!r} the removals, give --stop {removal!r} --status {failure!r}. If it "
             f"ends no life, give --ignore {name!r}."
         )
+
+
+def _could_be_codes(name: str, rows: Mapping[str, int], label: bool) -> bool:
+    """Whether cells, each with the number of `rows` that hold it, could be a status.
+
+    `label` says that the header is one of those that identify units.
+    """
+    filled = {key: count for key, count in rows.items() if key == "*" or not words.is_gap(key)}
+    if any(map(_SURVIVAL.search, rows)):
+        return True
+    if len(rows) == 1 or looks.are_units(rows):
+        return False
+    of_failure = words.is_of_failure(name)
+    if words.has_word(name, words.REMARK) and not of_failure and looks.is_prose(filled):
+        return False
+    distinct = max(filled.values(), default=0) == 1
+    if len(filled) < len(rows):
+        # A serial number may be missing here and there.
+        return not (label and distinct and len(filled) > 2 and looks.are_tags(filled))
+    if distinct:
+        # Two or three plain words may still be codes.
+        return not (label or len(rows) > 3 or looks.are_tags(rows))
+    if of_failure:
+        return True
+    if words.is_origin(name) or looks.are_numbered(rows):
+        return False
+    if label and looks.are_tags(rows) and len(rows) > 2 and not {"0", "99"} & rows.keys():
+        return False
+    if all(map(numeral, rows)):
+        codes = [re.fullmatch(r"-?(\d|99+)", key) for key in rows]
+        return any(codes) if len(rows) == 2 else all(codes)
+    return len(rows) <= 12 or max(rows.values()) > 2

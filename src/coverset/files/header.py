@@ -116,7 +116,10 @@ def _header_index(rows: Sequence[Row]) -> int | None:
     best, numbers = None, 0
     for index, row in enumerate(rows):
         filled = row.filled
-        if _is_data(row) and not (_score(row) > 1 and not has_number(row)):
+        headed = _score(row) > 1 or (
+            len(filled) > 1 < len(filled[0]) and words.is_measured(filled[0])
+        )
+        if _is_data(row) and not (headed and not has_number(row)):
             # Rows such as "Temperature,85" may be details above the table; others end the search.
             numbers += 1
             if _is_data(Row(0, filled[:1])) or numbers > 10:

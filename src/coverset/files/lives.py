@@ -16,6 +16,7 @@ from coverset.numerics.arrays import Array
 _DAY = 86_400
 #: 1901 and 2100, in seconds since 1970. Databases write dates beyond them in place of a blank.
 _PLAUSIBLE = (-2_177_452_800, 4_070_908_800)
+_EARLY = "it is before the unit's start. Correct it, or name the columns with --start and --stop."
 
 
 def is_literal(given: Any) -> bool:
@@ -47,7 +48,7 @@ def lives_of(
     if stated is not None:
         table.refuse_any(~suspended & (stated != OBSERVED), roles["status"], "dates need F or S.")
         table.refuse_any(running & ~suspended, column, "this unit failed, so it needs its date.")
-    table.refuse_any(stop < start, column, "it is before the unit's start. Correct one of them.")
+    table.refuse_any(stop < start, column, _EARLY)
     remedy = "a failure on the day of the start has a life of 0. Add the time of day to both."
     table.refuse_any((stop == start) & ~suspended, column, remedy)
     planned = None

@@ -1,7 +1,7 @@
 """What the cells of a column look like, whatever its header and their language."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -16,7 +16,12 @@ def is_index(table: Table, column: int) -> bool:
     table = table.whole or table
     cells = [words.cell_key(cell) for cell in table.columns[column][:50]]
     counts = any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
-    return counts and len(cells) > 2 and not words.is_known_header(table.names[column])
+    # Further to the right, a short run of 1, 2, 3 may be chance.
+    return (
+        counts
+        and len(cells) > (4 if column else 2)
+        and not words.is_known_header(table.names[column])
+    )
 
 
 def is_serial(table: Table, column: int) -> bool:
@@ -45,9 +50,11 @@ def is_varied(table: Table, column: int) -> bool:
     return len(cells) > HEAD and len(set(spread)) > 0.99 * len(spread) and "" not in cells
 
 
-def are_names(keys: Collection[str], rows: int) -> bool:
-    """Whether each row has a name of its own. A handful of plain words may still be codes."""
-    return len(keys) == rows and (rows > 5 or are_tags(keys))
+def are_units(keys: Collection[str]) -> bool:
+    """Whether most are units of measurement. A single letter is as likely to be a code."""
+    return 2 * sum(len(key) > 1 and words.header_key(key) in words.UNITS for key in keys) > len(
+        keys
+    )
 
 
 def are_tags(keys: Collection[str]) -> bool:
@@ -62,13 +69,13 @@ def are_numbered(keys: Collection[str]) -> bool:
     return len(keys) > 2 and all(found) and len({one[1] for one in found if one}) == 1
 
 
-def is_prose(keys: Sequence[str]) -> bool:
-    """Whether cells were written freely, and not picked from a few codes."""
-    filled = [key for key in keys if not words.is_gap(key)]
-    phrases = [key for key in filled if " " in key]
-    if any(re.search(r"\w[;,.] \w", key) for key in phrases):
+def is_prose(rows: Mapping[str, int]) -> bool:
+    """Whether cells, each with the `rows` that hold it, were written freely and are no codes."""
+    phrases = [key for key in rows if " " in key]
+    if any(re.search(r"\w[;,.] \w", key) for key in phrases) or len(phrases) > 3:
         return True
-    return len(phrases) > 2 or (len(keys) > 2 and any(key.count(" ") > 1 for key in phrases))
+    once = all(count == 1 or key == "ok" for key, count in rows.items())
+    return once and bool(phrases)
 
 
 def whole_numbers(table: Table, column: int) -> Array | None:

@@ -13,6 +13,7 @@ from coverset.numerics.arrays import Array
 #: Longer tables are taken as lists of units, which spares them the search.
 MOST_READOUTS = 10_000
 _FOUND = words.FAILURE_LIST | {"rejects", "number failed", "units failed"}
+_UNITS = words.COUNT | words.PERHAPS_COUNT
 
 
 def readout_roles(table: Table, free: Sequence[int], groups: Array) -> dict[str, int]:
@@ -22,42 +23,26 @@ def readout_roles(table: Table, free: Sequence[int], groups: Array) -> dict[str,
     go on, because some were withdrawn, the headers must bear that out.
     """
     numeric = [i for i in free if len(table.lines) <= MOST_READOUTS and table.is_numeric(i)]
+    if not 2 < len(numeric) < 12:
+        return {}
+    keys = {column: words.header_key(table.names[column]) for column in numeric}
+    named = [(i, j) for i in keys for j in keys if keys[i] in words.TESTED and keys[j] in _FOUND]
     counts = [column for column in numeric if looks.whole_numbers(table, column) is not None]
-    headed = [
-        [column for column in numeric if words.header_key(table.names[column]) in names]
-        for names in (words.TESTED, _FOUND)
-    ]
-    if all(headed) and len(numeric) > 2:
-        counts = [headed[0][0], headed[1][0]]
-        for column in numeric:
-            if column in counts or words.is_life(table.names[column]):
-                table.numbers(column)
-    for tested, found in permutations(counts if len(numeric) > 2 and len(counts) < 9 else (), 2):
-        name = words.header_key(table.names[tested])
-        named = tested in headed[0] and found in headed[1]
-        # A Kaplan-Meier table has the same arithmetic, and exact times.
-        if "risk" in name or (not named and (words.is_label(name) or looks.is_index(table, found))):
+    for tested, found in named or permutations(counts, 2):
+        if not (named or _are_inspections(table, tested, found, groups)):
             continue
-        units, failed = table.numerals(tested).values, table.numerals(found).values
-        if not named and ((failed > units).any() or units[-1] == 1):
-            continue
-        earlier, later = _steps(groups)
-        withdrawn = units[earlier] - failed[earlier] - units[later]
-        exact = (
-            not withdrawn.any() and failed[earlier].any() and len(later) > (found not in headed[1])
-        )
-        times = [
-            column
-            for column in numeric
-            if column not in (tested, found)
-            and not (words.is_label(table.names[column]) or looks.is_index(table, column))
-            and (
-                table.numerals(column).values[later] > table.numerals(column).values[earlier]
-            ).all()
-        ]
+        times = [i for i in numeric if i not in (tested, found) and _could_be_times(table, i)]
         times = [column for column in times if words.is_life(table.names[column])] or times
-        if len(times) == 1 and (exact or (named and (withdrawn >= 0).all())):
-            return {"value": times[0], "tested": tested, "found": found}
+        earlier, later = _steps(groups)
+        rising = [i for i in times if (table.numbers(i)[later] > table.numbers(i)[earlier]).all()]
+        if len(rising) == 1 and (_withdrawn(table, tested, found, groups) >= 0).all():
+            if keys[tested] in words.COUNT and table.numbers(found).max() == 1:
+                raise DataError(
+                    f"Column {table.names[tested]!r} could count the units of each row, or those "
+                    f"on test at each inspection. Give --count {table.names[tested]!r} for the "
+                    "first, and for a readout table head it Tested."
+                )
+            return {"value": rising[0], "tested": tested, "found": found}
         if named:
             raise DataError(
                 f"Columns {table.listed([tested, found])} look like a readout table, but the "
@@ -66,6 +51,36 @@ def readout_roles(table: Table, free: Sequence[int], groups: Array) -> dict[str,
                 "new failures, or lay the table out as lower, upper and count."
             )
     return {}
+
+
+def _could_be_times(table: Table, column: int) -> bool:
+    name = table.names[column]
+    if words.is_life(name):
+        return True
+    gaps = np.isnan(table.numerals(column).values).any()
+    return not (gaps or words.is_label(name) or looks.is_index(table, column))
+
+
+def _are_inspections(table: Table, tested: int, found: int, groups: Array) -> bool:
+    """Whether two columns of whole numbers add up as units on test and their failures do."""
+    units, failed = table.numbers(tested), table.numbers(found)
+    name, headed = table.names[tested], words.header_key(table.names[found]) in _FOUND
+    # A Kaplan-Meier table has the same arithmetic, and exact times.
+    if "risk" in name.lower() or words.is_label(name) or units[-1] == 1 or (failed > units).any():
+        return False
+    withdrawn = _withdrawn(table, tested, found, groups)
+    if withdrawn.any():
+        return headed and failed.max() > 1 and bool((withdrawn >= 0).all())
+    # A constant beside a status of 0, 0, 1 adds up by chance.
+    telling = failed[:-1].any() or failed.max() > 1
+    telling = telling or (headed and failed.any() and words.header_key(name) in _UNITS)
+    return bool(telling) and len(withdrawn) > (not headed)
+
+
+def _withdrawn(table: Table, tested: int, found: int, groups: Array) -> Array:
+    """The units that passed an inspection and did not go on to the next."""
+    units, (earlier, later) = table.numbers(tested), _steps(groups)
+    return units[earlier] - table.numbers(found)[earlier] - units[later]
 
 
 def _steps(groups: Array) -> tuple[Array, Array]:

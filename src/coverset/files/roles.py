@@ -79,7 +79,7 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
 
 def _is_count(table: Table, column: int) -> bool:
     counts = looks.whole_numbers(table, column)
-    return counts is not None and counts.min() < 10 and not looks.is_index(table, column)
+    return counts is not None and not looks.is_index(table, column)
 
 
 def _failure_dates(table: Table, free: Sequence[int]) -> Roles:
@@ -158,7 +158,11 @@ def _open_pair(table: Table, free: Sequence[int]) -> Roles:
         keys = {cell.casefold() for cell in table.head(upper)}
         if keys & INFINITE and lower in _measurements(table, [lower]):
             low, high = (table.numerals(column).values for column in (lower, upper))
-            if all(map(numeral, keys - INFINITE)) and not (low > high).any():
+            if (
+                keys > keys & INFINITE
+                and all(map(numeral, keys - INFINITE))
+                and not (low > high).any()
+            ):
                 return {"lower": lower, "upper": upper}
     return {}
 
@@ -212,8 +216,11 @@ def _value(table: Table, free: Sequence[int]) -> int:
     """The one column that could hold the values, with no rival that could not be read."""
     free = [i for i in free if not words.is_beside_values(table.names[i])] or free
     found = _measurements(table, free)
-    if not all(looks.is_time_of_day(table, i) or looks.is_serial(table, i) for i in found):
-        found = [column for column in found if not looks.is_time_of_day(table, column)]
+    # A time of day is no rival to values with a usual header, or to any beside a date.
+    others = [column for column in found if not looks.is_time_of_day(table, column)]
+    logged = any(map(table.is_dates, free)) and not all(looks.is_serial(table, i) for i in others)
+    if logged or any(_is_headed_as_values(table, column) for column in others):
+        found = others
     if not found:
         # A damaged column is still the one to report on, in preference to one of row numbers.
         if len(table.names) > 1:
@@ -268,6 +275,12 @@ def _several(table: Table, found: Sequence[int]) -> str:
         f"Several columns could hold the values: {table.listed(found)}. Say which with "
         "--value COL, and name any others with --by, --count or --status."
     )
+    days = [i for i in found if all(re.fullmatch(r"[34]\d{4}", c) for c in table.head(i))]
+    if len(days) > 1 and any(_is_stop(table.names[column]) for column in days):
+        return (
+            f"Columns {table.listed(days)} look like a spreadsheet's numbers for dates. Format "
+            "them as dates and save the file again, or else give --value COL."
+        )
     if table.names[0] == "column 1":
         return f"{message} If they are all one list, put one value on each line."
     if len(found) == 2 and words.header_key(table.names[found[0]]) not in words.START:

@@ -111,7 +111,7 @@ def coded(table: Table, column: int, meaning: Mapping[str, int]) -> Array:
     keys, index = table.keys(column)
     for number, key in enumerate(keys):
         if key not in meaning:
-            table.refuse_any(index == number, column, _remedy(table, column, key))
+            table.refuse_any(index == number, column, _remedy(table, column, key, meaning))
     return np.array([meaning[key] for key in keys], dtype=np.int8)[index]
 
 
@@ -175,11 +175,11 @@ def _matches(table: Table, column: int, option: str, code: str) -> set[str]:
     )
 
 
-def _remedy(table: Table, column: int, key: str) -> str:
+def _remedy(table: Table, column: int, key: str, meaning: Mapping[str, int]) -> str:
     """What to do about one code that has no meaning among others that have."""
-    keys, name = table.keys(column)[0], table.names[column]
+    name = table.names[column]
     code = table.shown(column, [key]) if key else "''"
-    if is_qualifier(set(keys) - {"u"}) or ("u" in keys and "" in keys):
+    if QUALIFIERS.items() <= meaning.items():
         rejected = f"{name}!={key}"
         return (
             f"that qualifier is not known. Give --detected {code} if the value stands, --nondetect "

@@ -1,5 +1,6 @@
 """A file as named columns of cells, each of which knows the line that it came from."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress, islice
@@ -196,7 +197,9 @@ class Table:
             return "a finite number is needed. Fill it in or remove the row."
         if numeral(cell):
             return "it is out of range, or its decimal mark differs from that of the other cells."
-        if row < 3 and not any(char.isdigit() for char in key):
+        if key in words.SUSPENSION_WORDS:
+            return "write a suspension as the time that it ran and a plus, as in 500+."
+        if row < 3 and not re.search(r"\d", "".join(self.columns[column][: row + 1])):
             return f"that is not a number. If it is the header, give --header {self.lines[row]}."
         return "that is not a number. Correct it, and keep units and remarks out of this column."
 

@@ -36,9 +36,11 @@ LABEL = _words(
     well, run, index, row, obs, system, site, rig, asset, tag"""
 )
 #: Who, where and what: these sort the units by something known before any of them failed.
-PERSON = _words("operator, technician, tester, inspector, analyst, shift")
+PERSON = _words("operator, technician, tester, inspector, analyst, shift, by, engineer")
 ORIGIN = PERSON | _words("site, well, location, lab, rig, batch, lot, supplier, sex, system, unit")
-REMARK = _words("comment, comments, note, notes, remark, remarks, bemerkung, kommentar")
+REMARK = _words(
+    "comment, comments, note, notes, remark, remarks, observations, bemerkung, kommentar"
+)
 LIMIT = _words(
     """rl, dl, mdl, mrl, lod, loq, lor, pql, reporting limit, detection limit, quantitation limit,
     method detection limit, limit of detection"""
@@ -123,6 +125,12 @@ def is_limit(name: str) -> bool:
 def has_word(name: str, known: frozenset[str]) -> bool:
     """Whether any word of a header is a `known` one."""
     return not known.isdisjoint(header_key(name).split())
+
+
+def is_origin(name: str) -> bool:
+    """Whether `name` says who tested a unit or where it came from, as ``Lot no.`` does."""
+    said = re.sub(r" (id|no|nr|number|name)$", "", header_key(name)).split()
+    return bool(said) and said[-1] in ORIGIN
 
 
 def is_life(name: str) -> bool:
