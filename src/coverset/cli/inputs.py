@@ -10,8 +10,9 @@ from coverset.cli import parsing
 from coverset.cli.options import Options
 from coverset.cli.phrases import with_lines
 from coverset.errors import CoversetError
+from coverset.files.assembly import reading_of
 from coverset.files.layout import table_of
-from coverset.files.reading import Reading, naming, reading_of
+from coverset.files.reading import Reading, naming
 from coverset.files.request import Purpose, Request
 from coverset.files.source import name_of
 from coverset.files.table import Table
@@ -84,14 +85,6 @@ def design_from(options: Options) -> dict[str, Any]:
         "method": options.method or "auto",
         "rng": options.seed,
     }
-
-
-def ends_from(options: Options, reading: Reading) -> Any:
-    """The planned ends, from ``--end`` or ``--as-of``: None, one number, or one for each row."""
-    planned = reading.planned(options.censoring)
-    if options.end:
-        return float(options.end) if parsing.is_figure(options.end) else reading.end
-    return planned
 
 
 def part_of(ends: Any, members: Array) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 from coverset.errors import DataError
 from coverset.files import looks, words
 from coverset.files.reading import Reading
+from coverset.files.request import IN_PYTHON
 from coverset.files.source import cell_text
 from coverset.files.table import Table
 from coverset.numerics.arrays import Array
@@ -51,6 +52,7 @@ def system_column(reading: Reading) -> int | None:
         raise DataError(
             f"{reading.source}: Column {name!r} holds {table.shown(column)}. If it names the "
             f"systems, give --system {name!r}. If there is one system, give --ignore {name!r}."
+            + IN_PYTHON
         )
     return None
 

@@ -7,6 +7,9 @@ from typing import Any, Literal
 Column = str | int
 Purpose = Literal["sample", "repairs", "draws"]
 
+#: Ends a message that names options. The commands leave it out.
+IN_PYTHON = " In Python, each --option is a keyword of read()."
+
 _COLUMNS = ("value", "status", "count", "lower", "upper", "limit", "start", "stop", "system")
 _CODES = ("failed", "suspended", "detected", "nondetect")
 _PLAIN = ("where", "end", "as_of", "date_order", "complete")

@@ -14,8 +14,7 @@ def unpacked(data: Any, failed: Any, count: Any, end: Any, censoring: str) -> tu
         refuse_beside_scipy(failed=failed, count=count, end=end)
     elif hasattr(data, "planned"):
         data = data if end is None else data.ended(end)
-        planned = data.planned(censoring)
-        end = planned if end is None else data.end
+        end = data.planned(censoring if end is None else "auto")
     elif _is_text(data):
         from coverset.files.arrays import censored_values
 
