@@ -123,3 +123,9 @@ def test_a_regression_on_readouts(write, stored):
     write(volts=[5, 5, 9, 9], hours=[100, 200] * 2, tested=[50, 45, 50, 25], failed=[5, 5, 25, 12])
     found = stored("regress data.csv 'hours ~ volts' --dist weibull --method wald")
     assert found["description"].startswith("47 failed (30 left-censored, 17 in intervals), 53 susp")
+
+
+@pytest.mark.parametrize("option", ["--by metal", "--where metal=Ca"])
+def test_a_column_that_follows_the_groups_is_harmless(write, run, option):
+    write(metal=["Pb", "Pb", "Ca", "Ca"], x=[1.4, 2.9, 31, 24], method=["MS"] * 2 + ["OES"] * 2)
+    assert "unused columns: 'method'" in run(f"fit data.csv {option}").stdout

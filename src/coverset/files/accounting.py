@@ -18,6 +18,7 @@ from coverset.files import dates, looks, status, words
 from coverset.files.numerals import numeral
 from coverset.files.piles import refuse_piles
 from coverset.files.request import Request
+from coverset.files.selection import group_index
 from coverset.files.table import Table
 from coverset.numerics.arrays import Array
 
@@ -92,7 +93,22 @@ class Account:
         if len(table.keys(column)[0]) == 1:
             table = table.unfiltered(column)
         keys, index = table.keys(column)
-        return _could_be_codes(name, dict(zip(keys, np.bincount(index), strict=True)), label)
+        rows = dict(zip(keys, np.bincount(index), strict=True))
+        return _could_be_codes(name, rows, label) and not self._describes_groups(table, column)
+
+    def _describes_groups(self, table: Table, column: int) -> bool:
+        """Whether a column just follows ``--by`` or ``--where``, as an analyte's method does.
+
+        Beside lives there must be more groups than codes, since one lot may fail and another not.
+        """
+        keys, index = table.keys(column)
+        groups = self.groups if table is self.table else group_index(table, self.table.filters)
+        if any(words.is_gap(key) or _SURVIVAL.search(key) for key in keys):
+            return False
+        lives = "value" not in self.roles or words.is_life(table.names[self.roles["value"]])
+        sizes = np.bincount(groups)
+        several = len(sizes) > (len(keys) if lives else 1) and sizes.max() > 1
+        return several and looks.settles(groups, index)
 
     def _ask(self, doubtful: Sequence[int]) -> None:
         table, purpose = self.table, self.request.purpose

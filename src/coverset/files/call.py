@@ -106,5 +106,3 @@ def read(
         if " --by" in str(error):
             hint += " In place of --by, use where= for one group, or ignore= for a covariate."
         raise DataError(f"{error}{hint}") from None
-
-

@@ -153,5 +153,3 @@ def naming(source: Any) -> Iterator[None]:
         yield
     except DataError as error:
         raise DataError(f"{name_of(source)}: {error}") from None
-
-
