@@ -10,7 +10,7 @@ from coverset.numerics.arrays import Array
 
 def refuse_piles(name: str, sample: Sample, groups: Array, *, ended: bool) -> None:
     """Ask about a pile in any group of a complete sample. `ended` says that its end is known."""
-    order = np.argsort(groups, kind="stable")
+    order = np.argsort(groups, kind="stable") if groups.any() else slice(None)
     cuts = np.cumsum(np.bincount(groups))[:-1]
     parts = (np.split(one[order], cuts) for one in (sample.lower, sample.count))
     lives = words.is_life(name)

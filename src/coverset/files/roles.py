@@ -115,7 +115,7 @@ def _dates(table: Table, free: Sequence[int], roles: Roles, request: Request) ->
     if len(found) < len(wanted):
         found += [i for i in free if table.is_blank(i) and _is_stop(table.names[i])]
     if len(wanted) == len(found) == 2:
-        found.sort(key=lambda i: (_is_stop(table.names[i]), "" in table.columns[i]))
+        found.sort(key=lambda i: (_is_stop(table.names[i]), "" in table.columns[i][:HEAD]))
         if not ("status" in roles or request.as_of is not None or _is_stop(table.names[found[1]])):
             found.append(found[1])
     if wanted and len(found) != len(wanted):

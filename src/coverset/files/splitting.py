@@ -180,7 +180,9 @@ def _is_one_number(
 
 def columns_of(body: str, separator: str, width: int) -> list[list[str]] | None:
     """The columns of a plain, full rectangle of text in one split; None for any other text."""
-    if separator == SPACES or body.startswith("#") or any(mark in body for mark in _RULES):
+    # The search for one character is many times faster, and mostly settles it.
+    ruled = any(mark[-1] in body and mark in body for mark in _RULES)
+    if separator == SPACES or body.startswith("#") or ruled:
         return None
     if '"' in body:
         # Quotes can simply go where none of them guards a separator, a line end or another quote.
