@@ -18,7 +18,7 @@ ROUNDING = ("auto", *_REACH, "none")
 TO_ZERO = ("nearest", "down")
 
 _COARSE = "Ties show that the values were rounded, coarsely enough to move a bound"
-_NEAREST = f"{_COARSE}. Each stands for the values nearest to it, unless rounding= says otherwise."
+NEAREST = f"{_COARSE}. Each stands for the values nearest to it, unless rounding= says otherwise."
 _ANY_WAY = (
     f"{_COARSE}. The bounds hold whether that was up, down or to the nearest step, and saying "
     "which with rounding= narrows them."
@@ -89,7 +89,7 @@ def as_intervals(
     most = used.max(axis=(0, -1))
     least = np.minimum(used.min(axis=(0, -1), where=used > 0, initial=np.inf), most)
     rounded = Rounded(sample, design, tuple(others), np.stack([least, most], axis=-1))
-    notes = (_ANY_WAY if others else _NEAREST,) * inferred
+    notes = (_ANY_WAY if others else NEAREST,) * inferred
     return own, Design("interval", notes=notes, rounding=design.rounding, rounded=rounded)
 
 

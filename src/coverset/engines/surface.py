@@ -193,6 +193,9 @@ class Surface:
             value += self.observed * np.log(s)
             gradient[-1] += pull
             hessian[-1, -1] += pull / s
+        elif not self.known_scale:
+            # Censored rows at one time say nothing of s, and its Newton step would be noise.
+            hessian[-1, -1] += 1e-12 / full[-1] ** 2
         return value, gradient[:size].T, hessian[:size, :size].T
 
     def _slopes(self, kind: int, z: list[Array]) -> tuple[Array, list[Array], list[Array]]:

@@ -219,6 +219,13 @@ class LogScale(_Flat):
 
 
 class _Pencil(_Flat):
+    def __init__(self, model: Lifetimes, c: Array, level: Array) -> None:
+        super().__init__(model, c, level)
+        if c.shape[1] > 1 and not model.maximum.attained.all():
+            # A likelihood with no peak has long levelled off here, and further out has no digits.
+            reach = 2e3 * float(np.linalg.norm(c, axis=1).max())
+            self.limits = (-reach, reach)
+
     def _through(self, y: Array, w: Array) -> tuple[Array, Array]:
         """The plane ``c @ β + wσ = y``, which is ``c @ a + w = s * y``."""
         along, across = self.frame()

@@ -7,7 +7,7 @@ import numpy as np
 
 from coverset.core.design import Design
 from coverset.core.fit import Check
-from coverset.core.rounding import as_intervals, steps_of
+from coverset.core.rounding import NEAREST, as_intervals, steps_of
 from coverset.core.sample import Sample
 from coverset.engines.problem import Problem
 from coverset.numerics.arrays import Array
@@ -108,6 +108,11 @@ def _most_moved(moves: Array, count: Array, first_order: bool) -> float:
     """
     square = moves**2 @ count / count.sum()
     return 2 * np.sqrt(count.sum()) * (np.sqrt(square) if first_order else square)
+
+
+def posterior_notes(design: Design) -> tuple[str, ...]:
+    """A posterior needs one likelihood, and so takes an unknown rounding to be to the nearest."""
+    return (NEAREST,) * (design.rounded is not None and design.rounding == "auto")
 
 
 def checked(problem: Problem, test: Callable[[Problem], Check]) -> Check:

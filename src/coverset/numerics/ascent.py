@@ -18,7 +18,9 @@ _GROWTH = 10.0
 _SETTLED = 1e-5
 #: The damping of a second search, after one that failed. Along a direction that is flat to within
 #: rounding, Newton's undamped step is noise, and can be large enough to lose every digit.
-_FIRM = 1e-7
+FIRM = 1e-7
+#: A curvature counts as at least this when it is damped.
+_FLATTEST = 1e-4
 NOT_FOUND = "A likelihood's maximum was not found. Check the data for extreme values."
 
 
@@ -63,7 +65,7 @@ def ascend(
         for count in range(most := 500 if strict else 60):
             positive = curvature if concave else _made_positive(curvature)
             if damping:
-                positive = positive * (1 + damping * np.eye(u.shape[1]))
+                positive = positive + damping * np.eye(u.shape[1]) * (positive + _FLATTEST)
             step = _step(gradient, positive, u, ceiling)
             gain = (step * gradient).sum(axis=1)
             noise = 1e-13 * (1 + np.abs(value))
@@ -120,7 +122,7 @@ def ascend(
     if strict and len(failed := np.flatnonzero(np.isnan(found[1]))):
         if damping:
             raise AccuracyError(NOT_FOUND)
-        search = partial(ascend, concave=concave, ceiling=ceiling, damping=_FIRM)
+        search = partial(ascend, concave=concave, ceiling=ceiling, damping=FIRM)
         again = search(objective, given.take(failed), start[failed], tolerance)
         for whole, part in zip(found, again, strict=True):
             whole[failed] = part

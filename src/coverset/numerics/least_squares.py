@@ -59,6 +59,10 @@ def least_squares(matrix: Array, y: Array, weight: Array | None = None) -> Least
     coefficients += whitening @ step
     rounding = float(4 * _EPSILON * (np.abs(coefficients) @ norms)) ** 2
     condition = values[0] / values[rank - 1] if rank else 1.0
+    if rank == len(norms):
+        # Singular vectors have arbitrary signs, which change with the order of the rows. The
+        # symmetric square root does not, and so neither does a simulation in its coordinates.
+        whitening = whitening @ right
     return LeastSquares(coefficients, rss, rounding, whitening, norms, right[rank:].T, condition)
 
 

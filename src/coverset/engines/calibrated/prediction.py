@@ -4,6 +4,7 @@ The outcome adds −ζ²/2 to the log-likelihood, where ζ is its normal score. 
 the maximum is calibrated like any other, with the outcome simulated beside the data.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from coverset.engines.calibrated.lattice import FLAT
 from coverset.engines.calibrated.model import PRECISE, ROUGH, Likelihood, Model
 from coverset.engines.calibrated.profile import ModelHypotheses, Samples, stacked_roots
 from coverset.numerics.arrays import Array, blocks
-from coverset.numerics.ascent import ascend, solved
+from coverset.numerics.ascent import FIRM, ascend, solved
 from coverset.numerics.roots import crossing
 
 #: Simulated outcomes have normal scores this many times too wide, so that both tails are full.
@@ -66,9 +67,9 @@ class _Joined(NamedTuple):
             ]
         chosen = np.fmax(heights, -np.inf).argmax(axis=0)
         start = np.stack(starts)[chosen, np.arange(len(chosen))]
-        found = ascend(
-            _Joined.__call__, self, start, tolerance, ceiling=self.model.ceiling, strict=strict
-        )
+        # The differences of the score are too rough for undamped steps along a flat direction.
+        search = partial(ascend, ceiling=self.model.ceiling, damping=0.0 if strict else FIRM)
+        found = search(_Joined.__call__, self, start, tolerance, strict=strict)
         return found[0], found[1]
 
 

@@ -21,7 +21,7 @@ _PLAIN = "likelihood ratio against chi-square, which is right only in large samp
 _CORRECTED = (
     "likelihood ratio with a higher-order correction (r*), which has no finite-sample proof"
 )
-_NO_ESTIMATE = "The likelihood has no single peak, so the estimate is one of many that fit as well."
+NO_ESTIMATE = "The likelihood has no single peak, so the estimate is one of many that fit as well."
 
 
 def joined(curves: Sequence[Curve]) -> Curve:
@@ -76,7 +76,7 @@ def _strongest(route: Route, profile: Profile) -> Curve:
 def _noted(curve: Curve, profile: Profile) -> Curve:
     vague = np.isinf(profile.error) & np.isfinite(profile.estimate)
     if (vague & (profile.model.free.value[profile.owner] < np.inf)).any():
-        curve.notes = (_NO_ESTIMATE,)
+        curve.notes = (NO_ESTIMATE,)
     return curve
 
 

@@ -14,7 +14,7 @@ from coverset.core.curve import Certain, Converted, Curve, Solution
 from coverset.core.guarantee import Guarantee
 from coverset.core.transform import Link, Transform
 from coverset.engines.calibrated.curve import Calibrated, open_notes
-from coverset.engines.calibrated.verbs import joined
+from coverset.engines.calibrated.verbs import NO_ESTIMATE, joined
 from coverset.engines.calibrated.wrappers import Open
 from coverset.engines.conditional.averaged import Averaged, Guess
 from coverset.engines.conditional.curves import Standardised
@@ -38,6 +38,10 @@ def unbounded(estimate: Array) -> Curve:
 def shape_curve(process: Process) -> Curve:
     """−log s."""
     shape, spread = np.array([process.estimate[1]]), np.array([2 * process.spread])
+    if not process.failures:
+        flat = unbounded(np.zeros(1))
+        flat.notes = (NO_ESTIMATE,)
+        return flat
     if process.pivotal and len(process.ends) > 1 and (law := process.law()):
         return LogScale(law, partial(np.log, 1 / shape))
     if not (process.freedom and process.spread > 0):

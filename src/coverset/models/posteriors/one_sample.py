@@ -18,6 +18,7 @@ from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.engine import Engine, Survivors
 from coverset.engines.problem import Problem
 from coverset.errors import DataError
+from coverset.models import rounding
 from coverset.models.location_scale import LocationScaleFit
 from coverset.models.methods import engine_for
 from coverset.models.population import Population, PopulationVerbs
@@ -41,8 +42,9 @@ class SamplePosterior(PopulationVerbs, SurvivorQuantities, JointQuestions, FitPo
     def population(self) -> Population:
         problem, shape = self.problem, self.problem.sample.lower.shape[:-1]
         place = problem.x[:1], problem.offset, problem.spread, problem.known_scale
+        notes = rounding.posterior_notes(problem.design)
         return Population(
-            problem.family, self.engine, *place, shape, (), problem.sample, PosteriorQuantity
+            problem.family, self.engine, *place, shape, notes, problem.sample, PosteriorQuantity
         )
 
     def _parameter(self, name: str) -> Quantity:
@@ -53,7 +55,7 @@ class SamplePosterior(PopulationVerbs, SurvivorQuantities, JointQuestions, FitPo
         if known:
             return PosteriorQuantity(name, Certain(np.zeros(problem.size)), transform, shape)
         curve = self.engine.scale() if name == family.scale else self.engine.location(problem.x[:1])
-        return PosteriorQuantity(name, curve, transform, shape)
+        return PosteriorQuantity(name, curve, transform, shape, self.population.remarks)
 
     def headline(self) -> list[Quantity]:
         return [*super().headline(), self.quantile(0.1), self.quantile(0.5), self.future()]

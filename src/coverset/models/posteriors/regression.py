@@ -18,6 +18,7 @@ from coverset.engines.conditional.engine import ConditionalEngine
 from coverset.engines.engine import Engine
 from coverset.engines.problem import Problem
 from coverset.errors import DataError
+from coverset.models import rounding
 from coverset.models.posteriors.base import FitPosterior, JointQuestions
 from coverset.models.regression.fit import LinearQuantities, RegressionFit, column_of
 from coverset.models.regression.model import LinearModel
@@ -38,6 +39,10 @@ class RegressionPosterior(LinearQuantities, SurvivorQuantities, JointQuestions, 
     @cached_property
     def engine(self) -> Engine:
         return PosteriorEngine([self.life], self.prior)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return self.terms.notes + rounding.posterior_notes(self.model.design)
 
     def __getitem__(self, name: Any) -> Quantity:
         return super().__getitem__(_named(self.terms, name))
