@@ -117,3 +117,13 @@ def test_inspected_failures_at_the_top_stress_alone(dist, method, found):
     fit = cs.regress("between(low, high) ~ arrhenius(c)", frame, dist, method=method)
     assert 0 < fit["arrhenius(c)"].interval().low < fit["arrhenius(c)"].interval().high == INF
     assert 0.5 < fit.at(c=60).survival(80).interval().low < 1
+
+
+def test_two_inspected_failures_have_a_posterior_and_a_region():
+    rows = cs.between([143] * 26 + [138, 129], [INF] * 26 + [143, 133])
+    life = cs.fit(rows, "logistic").posterior().quantile(0.1)
+    assert life.estimate in life.hpd(0.95)
+    schedule = [356, 489, 621, 754, 886]
+    rows = cs.between([0, 621, 886], [356, 754, INF])
+    fit = cs.fit(rows, "gamma", count=[1, 1, 17], schedule=schedule)
+    assert 0 < fit.joint().region(0.8).area <= fit.joint().region(0.95).area

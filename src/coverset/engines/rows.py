@@ -108,7 +108,7 @@ def log_likelihood(law: Law, rows: Rows, a: Array, s: Array) -> Array:
                 values = term(z)
             else:
                 assert block.upper is not None
-                values = log_between(law, z, block.residuals(block.upper, a, s))
+                values = log_within(law, z, s[:, :, None] * (block.upper - block.y)[:, None, :])
             # The floor keeps a padded row's zero weight from meeting an infinity.
             total = total + (np.maximum(values, -1e280) @ block.weight[:, :, None])[:, :, 0]
     return total

@@ -221,8 +221,9 @@ class LogScale(_Flat):
 class _Pencil(_Flat):
     def __init__(self, model: Lifetimes, c: Array, level: Array) -> None:
         super().__init__(model, c, level)
-        if c.shape[1] > 1 and not model.maximum.attained.all():
-            # A likelihood with no peak has long levelled off here, and further out has no digits.
+        if c.shape[1] > 1:
+            # By here a regression's likelihood has levelled off or is negligible. Further out,
+            # the fit of the other coefficients has no digits left.
             reach = 2e3 * float(np.linalg.norm(c, axis=1).max())
             self.limits = (-reach, reach)
 

@@ -16,6 +16,8 @@ _KEPT = 0.1
 _GROWTH = 10.0
 #: A search that creeps towards a limit ends once its gain is this small.
 _SETTLED = 1e-5
+#: The same for the last steps of a damped search, which moves a signed root of 2 by 0.001.
+_CREEPING = 2e-3
 #: The damping of a second search, after one that failed. Along a direction that is flat to within
 #: rounding, Newton's undamped step is noise, and can be large enough to lose every digit.
 FIRM = 1e-7
@@ -70,6 +72,8 @@ def ascend(
             gain = (step * gradient).sum(axis=1)
             noise = 1e-13 * (1 + np.abs(value))
             enough = tolerance if count < 50 else max(tolerance, _SETTLED)
+            if damping and count > 400:
+                enough = _CREEPING
             going = (gain > enough + 1e-7 * noise) & (stride * gain > 1e-9 * noise)
             if ceiling is not None:
                 going &= u[:, -1] < ceiling

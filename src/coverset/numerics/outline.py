@@ -19,7 +19,7 @@ Map: TypeAlias = Callable[[Array], Array]
 FAR = 1e7
 #: The boundary of an unbounded set is traced this far.
 _SHOWN = 15.0
-_MOST_VERTICES = 20_000
+_MOST_VERTICES, _MOST_HALVINGS = 20_000, 40
 _GRID = 97
 
 
@@ -170,7 +170,7 @@ def _refined(
     loop: Array, between: Callable[[Array, Array], Array], place: Map, tolerance: float
 ) -> tuple[Array, float]:
     """Halve the edges of a closed loop until none adds `tolerance` of the signed area."""
-    rough, bulge = np.arange(len(loop) - 1), 0.0
+    rough, bulge, depth = np.arange(len(loop) - 1), 0.0, 0
     with np.errstate(all="ignore"):
         while np.isfinite(placed := place(loop)).all():
             placed = placed - placed.mean(axis=0)
@@ -183,7 +183,9 @@ def _refined(
             middle = between(first, second)
             start = place(first)
             gain = _signed_area(place(middle) - start, place(second) - start)
-            fine = ~(np.abs(gain) > tolerance * abs(area))
+            # An edge that halving has not mended by now is a true step in the boundary.
+            depth += 1
+            fine = ~(np.abs(gain) > tolerance * abs(area)) | (depth > _MOST_HALVINGS)
             # Archimedes: a parabolic segment is a third larger than its inscribed triangle.
             bulge += float(gain[fine].sum()) / 3
             loop = np.insert(loop, rough + 1, middle, axis=0)
