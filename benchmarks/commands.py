@@ -20,9 +20,23 @@ def coverset(*arguments):
     return python("-m", "coverset", *arguments)
 
 
+def read_csv(path):
+    reader = python("-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", path)
+    return {"pandas.read_csv": reader}
+
+
 def complete(path, rows, rng):
     hours = 1000 * rng.weibull(1.7, rows) + 1e-4
     path.write_text("hours\n" + "".join(f"{value:.4f}\n" for value in hours))
+    return path
+
+
+def dated(path, rows, rng):
+    """Units installed over four years, of which about half have failed by the end of 2024."""
+    start = np.datetime64("2020-06-01") + rng.integers(0, 1500, rows)
+    stop = start + np.ceil(1000 * rng.weibull(1.7, rows)).astype(int)
+    stop = np.where(stop <= np.datetime64("2024-12-31"), stop.astype(str), "")
+    path.write_text("installed,failed\n" + "".join(map("{},{}\n".format, start.astype(str), stop)))
     return path
 
 
@@ -53,9 +67,12 @@ def cases():
         yield Case("coverset fit --by, 1,000 such groups", many, {"one group": one}, 1 / 3)
 
         large = complete(folder / "large.csv", 10**6, rng)
-        pandas = python("-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", large)
         million = coverset("fit", large)
-        yield Case("coverset fit, a million rows", million, {"pandas.read_csv": pandas}, 1 / 2)
+        yield Case("coverset fit, a million rows", million, read_csv(large), 1 / 2)
+
+        log = dated(folder / "dates.csv", 10**6, rng)
+        ours = coverset("fit", log, "--as-of", "2024-12-31")
+        yield Case("coverset fit, a million rows of dates", ours, read_csv(log), 1 / 2)
 
         huge = coverset("fit", complete(folder / "huge.csv", 10**7, rng))
         yield Case("coverset fit, ten million rows", huge, {"a million rows": million}, 1 / 10)

@@ -63,3 +63,9 @@ def test_unequal_spreads_are_warned_of(stored, write):
     check = stored("regress data.csv 'y ~ maker'")["check"]
     assert check["poor_fit"]
     assert "spread" in check["notes"][0]
+
+
+def test_a_unit_under_the_header_is_used(stored, write):
+    write(hours=["(h)", *HOURS], Temp=["(K)", *KELVIN])
+    found = {result["quantity"]: result["estimate"] for result in stored(LIFE_TEST)["results"]}
+    assert found["arrhenius(Temp)"] == pytest.approx(0.485)

@@ -169,3 +169,22 @@ def test_bad_requests():
         cs.fit(YEARS, "weibull", rounding="floor")
     with pytest.raises(cs.DataError, match="needs a grid"):
         cs.fit(np.random.default_rng(8).weibull(2, 10), "weibull", rounding="up")
+
+
+def test_the_days_between_dates_lean_neither_way():
+    start = np.datetime64("2024-01-01") + np.arange(100)
+    for scale, guarantee in ((3, "conservative"), (0.3, "approximate")):
+        days = np.ceil(scale * 6 * np.random.default_rng(9).weibull(2.5, 100)).astype(int)
+        log = {"installed": start, "failed": start + days}
+        fit = cs.fit(cs.read(log, as_of="2024-12-31"), "weibull")
+        assert fit["shape"].guarantee == guarantee
+    assert_same(cs.fit(days, "weibull", rounding="nearest")["shape"], fit["shape"])
+
+
+def test_a_long_list_is_its_table():
+    years = np.ceil(6 * np.random.default_rng(10).weibull(2.5, 400_000))
+    values, count = np.unique(np.minimum(years, 8.5), return_counts=True)
+    table = cs.fit(values, "weibull", failed=values < 8.5, count=count)
+    listed = cs.fit(np.minimum(years, 8.5), "weibull", failed=years < 8.5)
+    assert_same(table.quantile(0.1), listed.quantile(0.1))
+    assert table.description == listed.description

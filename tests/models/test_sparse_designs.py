@@ -116,7 +116,8 @@ def test_inspected_failures_at_the_top_stress_alone(dist, method, found):
     frame["c"] = np.repeat([180, 140, 100], [len(found), 6, 6])
     fit = cs.regress("between(low, high) ~ arrhenius(c)", frame, dist, method=method)
     assert 0 < fit["arrhenius(c)"].interval().low < fit["arrhenius(c)"].interval().high == INF
-    assert 0.5 < fit.at(c=60).survival(80).interval().low < 1
+    assert fit.at(c=60).survival(80).interval().low > 0.5
+    assert 0 < fit.at(c=140).survival(100).interval().low < 1
 
 
 def test_two_inspected_failures_have_a_posterior_and_a_region():
@@ -127,3 +128,19 @@ def test_two_inspected_failures_have_a_posterior_and_a_region():
     rows = cs.between([0, 621, 886], [356, 754, INF])
     fit = cs.fit(rows, "gamma", count=[1, 1, 17], schedule=schedule)
     assert 0 < fit.joint().region(0.8).area <= fit.joint().region(0.95).area
+
+
+def test_a_long_list_keeps_its_likelihood_and_its_check_in_any_order():
+    rng = np.random.default_rng(2)
+    life, end = rng.lognormal(0, 0.01, 60_000), rng.lognormal(0, 0.3, 60_000)
+    time, failed = np.minimum(life, end), life < end
+    fit = cs.fit(time, "lognormal", failed=failed)
+    # A regression's rows are never condensed.
+    plain = cs.regress(time, np.ones((len(time), 1)), "lognormal", failed=failed)
+    assert_same(plain["sigma"], fit["sigma"])
+    found = fit.check()
+    assert "random" in found.notes[0]
+    assert found.pvalue > 0.001 > 0.1 * cs.fit(time, "weibull", failed=failed).check().pvalue
+    assert tuple(cs.fit(time[::-1], "lognormal", failed=failed[::-1]).check()) == pytest.approx(
+        tuple(found)
+    )

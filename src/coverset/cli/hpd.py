@@ -42,7 +42,7 @@ def _work(options: Options, update: Any) -> Any:
         document = Document(HPD, f"the law {options.file}", {}, [])
     else:
         sources, file = _draws(options)
-        size = sum(len(draws) for _, _, draws in sources)
+        size = sum(draws.size for _, _, draws in sources)
         document = Document(HPD, f"{size:,} draws", {"draws": size}, [], file=file)
     results = []
     for done, (group, name, source) in enumerate(sources, 1):
@@ -89,7 +89,7 @@ def _draws(options: Options) -> tuple[list[tuple[Any, str, Any]], dict[str, Any]
         (
             group,
             ", ".join(table.names[i] for i in pooled),
-            np.concatenate([table.numbers(i)[rows] for i in pooled]),
+            np.stack([table.numbers(i)[rows] for i in pooled]),
         )
         for group, rows in inputs.groups_of(options, table, np.arange(len(table.lines)))
         for pooled in chains

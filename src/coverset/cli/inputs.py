@@ -1,5 +1,6 @@
 """From a command's file and options to observations, their groups and their design."""
 
+import gc
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -32,7 +33,11 @@ def request_from(options: Options, **others: Any) -> Request:
 
 def table_from(options: Options) -> Table:
     with naming(options.file):
-        return table_of(options.file, request_from(options))
+        table = table_of(options.file, request_from(options))
+    if len(table.lines) > 100_000:
+        # Each later collection of garbage would visit every cell.
+        gc.freeze()
+    return table
 
 
 def observations(

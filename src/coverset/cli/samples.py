@@ -64,6 +64,7 @@ class _Fits:
     def __init__(self, options: Options, reading: Reading) -> None:
         self.options, self.reading = options, reading.pooled()
         self.settings = inputs.design_from(options)
+        self.settings["rounding"] = reading.rounding(options.rounding)
         self.ends = reading.planned("auto" if options.end else options.censoring)
 
     def _fit(self, members: Array, **changes: Any) -> Any:

@@ -14,6 +14,9 @@ from coverset.numerics.arrays import Array, every, some
 Kind = Literal["complete", "type2", "type1", "limit", "random", "interval"]
 CENSORING = ("auto", "type2", "type1", "random")
 
+#: ``rounding="auto"`` for values whose rounding leans neither way, such as days between dates.
+UNBIASED = "unbiased"
+
 _DECLARE_TYPE2 = "If the test was stopped at a failure, declare censoring='type2' for exact bounds."
 _DECLARE_END = "If each unit's end time was planned, give end= for conservative bounds."
 
@@ -57,6 +60,11 @@ class Design:
     def pivotal(self) -> bool:
         """Whether the censoring moves with the data, so that pivots exist."""
         return self.kind in ("complete", "type2")
+
+    @property
+    def infers_rounding(self) -> bool:
+        """Whether it is for the ties to show if the values were rounded."""
+        return self.rounding in ("auto", UNBIASED)
 
     def take(self, sample: Sample, index: int) -> "Design":
         """The design that a single fit would give `sample`, which is number `index` of a batch."""
@@ -121,7 +129,8 @@ def _inferred(sample: Sample, censoring: str) -> Design:
         return Design("type1", declared, last_stop)
     if declared:
         return Design("random", True, notes=(f"The data do not show one end. {_DECLARE_END}",))
-    progressive = not _stray_stops(sample, failed, stopped).any()
+    # The first suspension nearly always settles this, and spares a long sample the sorting.
+    progressive = some(failures == first_stop) and not _stray_stops(sample, failed, stopped).any()
     return Design("random", notes=(_DECLARE_TYPE2 if progressive else _DECLARE_END,))
 
 
@@ -209,7 +218,8 @@ def ordinal(number: int) -> str:
 def facts(sample: Sample, design: Design) -> dict[str, Any]:
     """What was observed under which design, as plain values. A batch is summed."""
     if design.rounded is not None:
-        way = "unknown" if design.rounded.others else design.rounding.replace("auto", "nearest")
+        way = "nearest" if design.infers_rounding else design.rounding
+        way = "unknown" if design.rounded.others else way
         return facts(*design.rounded[:2]) | {"rounding": way}
     failed = int(sample.units(sample.observed).sum())
     censored = int(sample.units(~sample.observed).sum())
@@ -230,7 +240,7 @@ def _rounding(design: Design, rounded: Rounded) -> str:
     used = rounded.steps[rounded.steps > 0]
     steps = " to ".join(dict.fromkeys(f"{step:.4g}" for step in (used.min(), used.max())))
     way = f" {design.rounding}" * (design.rounding in ("up", "down"))
-    source = "inferred" if design.rounding == "auto" else "declared"
+    source = "inferred" if design.infers_rounding else "declared"
     return f"rounded{way} to steps of {steps} ({source})"
 
 

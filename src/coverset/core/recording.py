@@ -77,8 +77,10 @@ def _grid(values: Array) -> float:
     # A few gaps could fit a step by chance, so there 0 must lie on the grid as well. Long ones
     # carry too much rounding error to divide.
     lengths = np.abs(np.append(gaps, [values[0]] * (len(gaps) < 3)))
-    lengths = np.unique(lengths[lengths < 1e4 * least])
-    if not (rough := common_step(lengths.tolist(), least / 2000, 0.5)):
+    lengths = lengths[lengths < 1e4 * least]
+    # The least gap is nearly always the step, and then Euclid's algorithm has nothing to do.
+    odd = np.unique(lengths[np.abs(lengths / least - np.rint(lengths / least)) > 1e-4])
+    if not (rough := common_step([least, *odd.tolist()], least / 2000, 0.5)):
         return 0.0
     multiples = np.rint(lengths / rough)
     step = float(lengths.sum() / multiples.sum())

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from coverset.core import checks
-from coverset.core.design import Design, Rounded
+from coverset.core.design import UNBIASED, Design, Rounded
 from coverset.core.recording import steps_around
 from coverset.core.sample import Sample
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, tallied
 
 #: For each way of rounding, how far a value's interval reaches down and up, in steps.
 _REACH = {"nearest": (0.5, 0.5), "up": (1.0, 0.0), "down": (0.0, 1.0)}
@@ -25,26 +25,36 @@ _ANY_WAY = (
 )
 
 
-def steps_of(sample: Sample, *, heaps: bool = True) -> Array:
+def tally(sample: Sample) -> tuple[Array, Array]:
+    """The distinct observed values of one sample in rising order, and the units at each."""
+    if sample.repeats is None:
+        return tallied(sample.lower if sample.complete else sample.lower[sample.observed], None)
+    seen = sample.observed & (sample.repeats > 0)
+    return tallied(sample.lower[seen], sample.repeats[seen])
+
+
+def steps_of(sample: Sample, values: Array, around: Array) -> Array:
     """The steps below and above each row of one sample, shape (2, rows).
 
-    A suspension has those of the nearest observed value, and any other censored row has none.
-    Without `heaps`, one step serves all rows (see `steps_around`).
+    `around` holds those of its distinct observed `values`. A suspension has the steps of the
+    nearest of them, and any other censored row has none.
     """
-    seen = sample.observed & (sample.count > 0)
-    values, place = np.unique(sample.lower[seen], return_inverse=True)
-    steps = np.zeros((2, len(seen)))
-    if len(values):
-        around = steps_around(values, np.bincount(place, sample.count[seen]) if heaps else None)
-        steps[:, seen] = around[:, place]
-        nearest = np.searchsorted((values[1:] + values[:-1]) / 2, sample.lower[sample.suspended])
-        steps[:, sample.suspended] = around[:, nearest]
-    return steps
+    if not len(values):
+        return np.zeros((2, len(sample.lower)))
+    nearest = np.searchsorted((values[1:] + values[:-1]) / 2, sample.lower)
+    return around[:, nearest] * (sample.observed | sample.suspended)
 
 
-def _measured(sample: Sample) -> bool:
-    """Whether non-detects show that the values are measurements, and not lives."""
-    return bool(sample.below.any() and not (sample.suspended | sample.bracketed).any())
+def _declared_steps(sample: Sample) -> Array:
+    values, units = tally(sample)
+    return steps_of(sample, values, steps_around(values, units))
+
+
+def any_way(sample: Sample, design: Design) -> bool:
+    """Whether positive values could be rounded up or down. Non-detects mark them as measured."""
+    if design.rounding != "auto" or sample.complete:
+        return design.rounding == "auto"
+    return not sample.below.any() or bool((sample.suspended | sample.bracketed).any())
 
 
 def as_declared(
@@ -53,11 +63,13 @@ def as_declared(
     """The sample and its design under ``rounding=``. `positive` marks a positive family."""
     if rounding == "auto":
         return sample, design
-    design = replace(design, rounding=checks.choice(rounding, ROUNDING, "rounding"))
-    if rounding == "none":
+    if rounding != UNBIASED:
+        checks.choice(rounding, ROUNDING, "rounding")
+    design = replace(design, rounding=rounding)
+    if rounding in ("none", UNBIASED):
         return sample, design
     each = map(sample.take, range(len(sample.lower))) if sample.batched else [sample]
-    steps = np.stack([steps_of(one) for one in each], axis=1).reshape(2, *sample.lower.shape)
+    steps = np.stack([_declared_steps(one) for one in each], axis=1).reshape(2, *sample.lower.shape)
     if ((sample.units(sample.observed) > 0) & ~steps.any(axis=(0, -1))).any():
         raise DataError(
             f"rounding={rounding!r} needs a grid, and the observed values show none. Leave it out, "
@@ -77,11 +89,11 @@ def as_intervals(
     used = np.where(sample.observed, steps, 0.0)
     if not used.any():
         return sample, design
-    inferred = design.rounding == "auto"
+    inferred = design.infers_rounding
     # Units that were stopped at a failure share its rounding. Other suspensions may or may not.
     tied = design.kind == "type2"
     ways = [("nearest" if inferred else design.rounding, tied)]
-    if inferred and positive and not _measured(sample):
+    if positive and any_way(sample, design):
         ways += [("up", tied), ("down", tied)]
         if design.kind == "random" and sample.suspended.any():
             ways += [("up", True), ("down", True)]

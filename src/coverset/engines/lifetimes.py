@@ -8,7 +8,7 @@ from scipy import special
 from coverset.core.scipy_law import ScipyLaw
 from coverset.engines.calibrated.model import ROUGH, Fitted, Likelihood, Model
 from coverset.engines.calibrated.pool import strata
-from coverset.engines.likelihood import STEEPEST, climb, maximum
+from coverset.engines.likelihood import STEEPEST, climb, fitted_rows
 from coverset.engines.problem import Problem
 from coverset.engines.resample import Simulator
 from coverset.engines.screen import Screen
@@ -42,12 +42,13 @@ class Lifetimes(Model):
     def __init__(self, problem: Problem) -> None:
         self.problem, self.law = problem, problem.family.law
         self.ceiling = None if problem.known_scale else STEEPEST
-        self.maximum = found = maximum(problem)
+        rows, found = fitted_rows(problem)
+        self.maximum = found
         self.free = Fitted(
             found.a if problem.known_scale else found.theta, found.value, found.information
         )
-        self.length = sum(len(block.x) for block in problem.rows.blocks)
-        self.likelihood = self.surface = Surface.of(self.law, problem.rows, problem.known_scale)
+        self.length = sum(len(block.x) for block in rows.blocks)
+        self.likelihood = self.surface = Surface.of(self.law, rows, problem.known_scale)
 
     def split(self, theta: Array) -> tuple[Array, Array]:
         """a and s."""

@@ -14,6 +14,8 @@ from coverset.numerics.ascent import ascend
 #: Past this s the failures lie on one line with nothing beyond, and the likelihood is unbounded.
 STEEPEST = 1e7
 _FLAT = 1e-9
+#: More observed values than this are condensed, in bins of at most this many σ.
+_MANY, _BIN = 5000, 0.1
 
 
 class Maximum(NamedTuple):
@@ -42,7 +44,26 @@ class Maximum(NamedTuple):
 
 def maximum(problem: Problem) -> Maximum:
     """The maximum likelihood fit of each sample of a problem."""
-    return maximum_of(problem.family.law, problem.rows, problem.known_scale)
+    return fitted_rows(problem)[1]
+
+
+def fitted_rows(problem: Problem, rows: Rows | None = None) -> tuple[Rows, Maximum]:
+    """Rows with the likelihood of a problem's, or of some other `rows` of it, and their fit.
+
+    Thousands of values of one law are condensed to a few weighted ones, in bins that are narrow
+    against σ. With so many, every σ worth a test is near the estimate.
+    """
+    law, rows = problem.family.law, rows or problem.rows
+    samples, values = (1, 0) if rows.observed is None else rows.observed.y.shape
+    if samples > 1 or values <= _MANY or not problem.one_cell:
+        return rows, maximum_of(law, rows, problem.known_scale)
+    width = _BIN / 3
+    while True:
+        few = rows.condensed(width)
+        found = maximum_of(law, few, problem.known_scale)
+        if width * found.s[0] <= _BIN:
+            return few, found
+        width = _BIN / found.s[0] / 2
 
 
 def maximum_of(

@@ -9,7 +9,7 @@ from coverset.core.design import Design
 from coverset.core.family import Family
 from coverset.core.sample import Sample
 from coverset.engines.rows import Block, Rows
-from coverset.numerics.arrays import Array, distinct, every, some
+from coverset.numerics.arrays import Array, distinct, every, some, tallied
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,5 +153,5 @@ def _merged(block: Block) -> Block:
         return Block(first, np.add.reduce(block.weight, 1, keepdims=True), block.x[:1])
     if len(block.y) > 1:
         return block
-    values, group = np.unique(block.y[0], return_inverse=True)
-    return Block(values[None], np.bincount(group, block.weight[0])[None], block.x[: len(values)])
+    values, weight = tallied(block.y[0], block.weight[0])
+    return Block(values[None], weight[None], block.x[: len(values)])

@@ -119,17 +119,19 @@ def iso_seconds(cells: Sequence[str]) -> Array | None:
 
     NumPy reads these in less time than it takes to import pandas.
     """
-    text, filled = "".join(cells), len(cells) - cells.count("")
     width = len(next(filter(None, cells), ""))
-    marks = {4: "-", 7: "-"} | ({13: ":", 16: ":"} if width == 19 else {})
-    if width not in (10, 19) or len(text) != width * filled:
+    if width not in (10, 19):
         return None
-    if any(text[place::width] != mark * filled for place, mark in marks.items()):
+    filled, text = np.array(cells, dtype=bool), "".join(cells)
+    marks = {4: "-", 7: "-"} | ({13: ":", 16: ":"} if width == 19 else {})
+    count, seconds = np.count_nonzero(filled), np.full(len(cells), np.nan)
+    if len(text) != width * count or any(text[at::width] != marks[at] * count for at in marks):
         return None
     try:
-        return _seconds(np.array(cells, dtype="M8[s]"))
+        seconds[filled] = _seconds(np.frombuffer(text.encode("ascii"), f"S{width}").astype("M8[s]"))
     except ValueError:
         return None
+    return seconds
 
 
 def _seconds(moments: Array) -> Array:

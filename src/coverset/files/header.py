@@ -33,6 +33,8 @@ class Start(NamedTuple):
 
     header: Row | None
     line: int
+    units: Row | None = None
+    """A row of units under the header."""
 
 
 def has_number(row: Row) -> bool:
@@ -86,11 +88,10 @@ def start_of(rows: Sequence[Row], header: int | None = None) -> Start:
         first = next((row for row in rows if _is_data(row)), rows[0])
         return Start(None, rows[0].line if header == 0 else first.line)
     after = list(rows[index + 1 : index + 3])
-    if after and _is_units(after[0]):
-        del after[0]
+    units = after.pop(0) if after and _is_units(after[0]) else None
     if not after:
         raise DataError("The file has a header but no rows of data.")
-    return Start(rows[index], after[0].line)
+    return Start(rows[index], after[0].line, units)
 
 
 def remarks_of(rows: Sequence[Row]) -> Sequence[Row]:

@@ -151,6 +151,8 @@ def _assembled(
         lines,
         separator,
     )
+    units = start.units.cells if start.units else []
+    table.units = {place: units[i] for place, i in enumerate(kept) if i < len(units)}
     top = start.header.line if start.header else start.line
     if start.header and len(kept) == 1:
         between = set(range(top + 1, start.line)) - {row.line for row in head}

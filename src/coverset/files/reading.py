@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coverset.core import checks
+from coverset.core.design import UNBIASED
 from coverset.core.interval import Printable
 from coverset.core.sample import Sample
 from coverset.errors import DataError
@@ -125,6 +126,10 @@ class Reading(Printable, Sample):
         if self.end is None or ("stop" in self.roles and censoring not in ("auto", "type1")):
             return None
         return self.end[0] if (self.end == self.end[0]).all() else self.end
+
+    def rounding(self, asked: str) -> str:
+        """The ``rounding=`` of a fit. The days between two dates are off by as much either way."""
+        return UNBIASED if asked == "auto" and "stop" in self.roles else asked
 
     def place(self, index: int) -> str:
         """Where in the file an observation stands."""

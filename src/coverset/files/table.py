@@ -37,6 +37,8 @@ class Table:
     """Empty for a worksheet or a frame."""
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
+    units: dict[int, str] = field(default_factory=dict)
+    """The cells of a row of units under the header."""
     whole: "Table | None" = None
     """The table before ``--where`` chose some of its rows."""
     filters: Sequence[int] = ()
@@ -68,6 +70,11 @@ class Table:
             return int(wanted) - 1
         everything = self.listed(range(len(self.names)))
         raise DataError(f"There is no column {name!r} for {option}. The file has: {everything}.")
+
+    def titled(self, column: int) -> str:
+        """A column's header, with its unit if that stands in a row of its own."""
+        unit = self.units.get(column, "").strip("()[] ")
+        return f"{self.names[column]} ({unit})" if unit else self.names[column]
 
     def listed(self, columns: Iterable[int]) -> str:
         """The headers of some columns, for a message."""

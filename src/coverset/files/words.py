@@ -57,10 +57,10 @@ OTHER_UNITS = _words(
     μg kg, mg m3, ug m3, μg m3"""
 )
 UNITS = LIFE_UNITS | OTHER_UNITS
-_LIVES = _words(
-    "time, times, life, lifetime, age, duration, ttf, distance, mileage, laufzeit, zeit"
+LIVES = _words(
+    "time, times, life, lives, lifetime, age, duration, ttf, distance, mileage, laufzeit, zeit"
 )
-_MEASURED = _LIVES | _words("time to failure, value, result, strength, concentration, x, y")
+_MEASURED = LIVES | _words("time to failure, value, result, strength, concentration, x, y")
 _KNOWN = (
     FAILURE_LIST.union(SUSPENSION_LIST, DETECTED, STATUS, COUNT, LOWER, UPPER, START, END, LABEL)
     | _MEASURED
@@ -136,7 +136,7 @@ def is_origin(name: str) -> bool:
 def is_life(name: str) -> bool:
     """Whether `name` speaks of time or use, as ``Run time`` or ``Wear (km)`` does."""
     said = set(re.findall(r"[^\W_]+", cell_key(name)))
-    return bool(said & (_LIVES | LIFE_UNITS)) or "cycles" in cell_key(name)
+    return bool(said & (LIVES | LIFE_UNITS)) or "cycles" in cell_key(name)
 
 
 def is_of_failure(name: str) -> bool:

@@ -86,7 +86,8 @@ def fit(
     name = dist.lower() if isinstance(dist, str) else None
     family = None if name in _OTHER_MODELS else family_of(dist, _OTHER_MODELS)
     positive = family.log if family else name == "gamma"
-    data = data.pooled() if hasattr(data, "pooled") else data
+    if hasattr(data, "pooled"):
+        data, rounding = data.pooled(), data.rounding(rounding)
     data, failed, end = unpacked(data, failed, count, end, censoring)
     sample = checked_sample(
         data, failed=failed, count=count, axis=axis, positive=positive, zeros=rounding in TO_ZERO

@@ -7,10 +7,11 @@ import numpy as np
 
 from coverset.core.design import Design
 from coverset.core.fit import Check
-from coverset.core.rounding import NEAREST, as_intervals, steps_of
+from coverset.core.recording import steps_around
+from coverset.core.rounding import NEAREST, any_way, as_intervals, steps_of, tally
 from coverset.core.sample import Sample
 from coverset.engines.problem import Problem
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, tallied
 
 #: One tie can be chance or a repeated entry, and shows no grid.
 _LEAST_TIES = 2
@@ -19,6 +20,8 @@ _LEAST_TIES = 2
 _MATTERS = 0.14
 #: In a regression, half a step this many times the residuals' spread is only a gap between cells.
 _WIDEST = 3.0
+#: From this many rows, it pays to merge equal ones before they become intervals.
+_LONG = 300_000
 
 
 def read_for(
@@ -29,7 +32,7 @@ def read_for(
     Unless ``rounding=`` was given, ``"auto"`` allows for a coarse grid. The other methods give
     other tools' answers, and so take the values as given. `problem` holds the same data.
     """
-    if design.rounding != "auto" or (method == "auto") == (design.rounded is not None):
+    if not design.infers_rounding or (method == "auto") == (design.rounded is not None):
         return None
     if design.rounded is not None:
         return design.rounded.sample, design.rounded.design
@@ -39,10 +42,7 @@ def read_for(
     whole, steps = problem(), np.zeros((2, *np.atleast_2d(sample.lower).shape))
     for index in tied:
         one = whole.take(index) if sample.batched else whole
-        found = steps_of(one.sample)
-        if not one.one_cell and _half_steps(one, found).max() > _WIDEST:
-            found = steps_of(one.sample, heaps=False)
-        if _matters(one, found):
+        if (found := _steps_that_matter(one)) is not None:
             steps[:, index] = found
     steps = steps.reshape(2, *sample.lower.shape)
     return as_intervals(sample, design, steps, positive=whole.family.log) if steps.any() else None
@@ -50,8 +50,28 @@ def read_for(
 
 def problem_for(method: str, problem: Problem) -> Problem:
     """`read_for`, as a problem on the same standardised scale."""
-    read = read_for(method, problem.sample, problem.design, lambda: problem)
-    return problem if read is None else replace(problem, sample=read[0], design=read[1])
+    source = _tabulated(problem) if len(problem.x) > _LONG else problem
+    read = read_for(method, source.sample, source.design, lambda: source)
+    return problem if read is None else replace(source, sample=read[0], design=read[1])
+
+
+def _tabulated(problem: Problem) -> Problem:
+    """A long list of failures and suspensions with its equal rows merged, if that halves it."""
+    sample, design = problem.sample, problem.design
+    listed = (
+        not sample.batched
+        and (design.end is None or design.end.size == 1)
+        and design.infers_rounding
+    )
+    if not listed or not (sample.complete or (sample.observed | sample.suspended).all()):
+        return problem
+    values, count = tally(sample)
+    if 2 * len(values) > count.sum():
+        return problem
+    stops, stopped = tallied(sample.lower[sample.suspended], sample.count[sample.suspended])
+    lower, upper = np.append(values, stops), np.append(values, np.full(len(stops), np.inf))
+    merged = Sample(lower, upper if len(stops) else lower, np.append(count, stopped))
+    return replace(problem, sample=merged, x=problem.x[: len(lower)])
 
 
 def _tied(sample: Sample) -> list[int]:
@@ -72,14 +92,25 @@ def _tied(sample: Sample) -> list[int]:
     return np.flatnonzero(ties >= _LEAST_TIES).tolist()
 
 
-def _half_steps(problem: Problem, steps: Array) -> Array:
-    """For each observed row, half its step on the standardised scale."""
-    seen = problem.sample.observed
-    unit = problem.spread.item() * (problem.sample.lower[seen] if problem.family.log else 1.0)
-    return steps.max(axis=0)[seen] / (2 * unit)
+def _steps_that_matter(problem: Problem) -> Array | None:
+    """The steps of one sample's rows (see `steps_of`), or None if they are too fine to matter."""
+    sample, log = problem.sample, problem.family.log
+    values, units = tally(sample)
+    unit = 2 * problem.spread.item() * (values if log else 1.0)
+    around = steps_around(values, units)
+    if not problem.one_cell and (around / unit).max() > _WIDEST:
+        around = steps_around(values, None)
+    # A generous bound on the change spares finely recorded data the fits. It comes from the half
+    # steps in units of the spread. Rounding to the nearest moves nothing to first order.
+    square = (around.max(axis=0) / unit) ** 2 @ units / units.sum()
+    most = np.sqrt(square) if log and any_way(sample, problem.design) else square
+    if 2 * np.sqrt(units.sum()) * most < _MATTERS:
+        return None
+    steps = steps_of(sample, values, around)
+    return steps if _moves_an_estimate(problem, steps) else None
 
 
-def _matters(problem: Problem, steps: Array) -> bool:
+def _moves_an_estimate(problem: Problem, steps: Array) -> bool:
     """Whether some way of rounding moves some estimate by `_MATTERS` standard errors.
 
     The most that any function of the parameters moves is the length of the change in them,
@@ -87,11 +118,10 @@ def _matters(problem: Problem, steps: Array) -> bool:
     """
     from coverset.engines.likelihood import maximum
 
-    sample, log = problem.sample, problem.family.log
-    if _most_moved(_half_steps(problem, steps), sample.count[sample.observed], log) < _MATTERS:
-        return False
-    intervals, design = as_intervals(sample, problem.design, steps, positive=log)
-    given, each = maximum(problem), replace(problem, sample=intervals, design=design).roundings()
+    sample, design = as_intervals(
+        problem.sample, problem.design, steps, positive=problem.family.log
+    )
+    given, each = maximum(problem), replace(problem, sample=sample, design=design).roundings()
     for found in map(maximum, each):
         change = (found.theta - given.theta)[0, : given.information.shape[1]]
         lost = given.attained[0] and not found.attained[0]
@@ -100,19 +130,9 @@ def _matters(problem: Problem, steps: Array) -> bool:
     return False
 
 
-def _most_moved(moves: Array, count: Array, first_order: bool) -> float:
-    """A generous bound on that change, which spares finely recorded data the fits.
-
-    `moves` are the half steps in units of the spread. Rounding to the nearest step shifts nothing
-    to first order, and only adds to the variance.
-    """
-    square = moves**2 @ count / count.sum()
-    return 2 * np.sqrt(count.sum()) * (np.sqrt(square) if first_order else square)
-
-
 def posterior_notes(design: Design) -> tuple[str, ...]:
     """A posterior needs one likelihood, and so takes an unknown rounding to be to the nearest."""
-    return (NEAREST,) * (design.rounded is not None and design.rounding == "auto")
+    return (NEAREST,) * (design.rounded is not None and design.infers_rounding)
 
 
 def checked(problem: Problem, test: Callable[[Problem], Check]) -> Check:
@@ -121,7 +141,7 @@ def checked(problem: Problem, test: Callable[[Problem], Check]) -> Check:
     A test spreads tied values over the nearest steps by itself, so for that way it takes them as
     given.
     """
-    if problem.design.rounded is None or problem.design.rounding != "auto":
+    if problem.design.rounded is None or not problem.design.infers_rounding:
         return test(problem)
     each = [test(one) for one in (problem.as_given(), *problem.roundings()[1:3])]
     if not problem.sample.batched:

@@ -54,3 +54,13 @@ def distinct(*columns: Array) -> tuple[Array, Array]:
     place = np.empty(len(order), dtype=int)
     place[order] = np.cumsum(new) - 1
     return table[new], place
+
+
+def tallied(values: Array, weight: Array | None) -> tuple[Array, Array]:
+    """The distinct `values` in rising order, and the weight at each. By default each weighs 1."""
+    if weight is None or every(weight == 1):
+        # Sorting alone is several times faster than finding each value's place.
+        found, count = np.unique(values, return_counts=True)
+        return found, count.astype(float)
+    found, place = np.unique(values, return_inverse=True)
+    return found, np.bincount(place, weight)

@@ -5,7 +5,6 @@ from typing import Any
 
 from coverset.files import words
 
-_OF_LIVES = {"time", "times", "life", "lives", "lifetime", "age", "duration", "ttf", "mileage"}
 _OF_OTHERS = {"concentration", "conc", "strength", "stress", "load", "force", "voltage", "weight"}
 _OF_OTHERS |= {"mass", "length", "diameter", "thickness", "hardness", "pressure", "measurement"}
 
@@ -26,8 +25,8 @@ def are_measurements(fit: Any, name: str | None) -> bool:
     unit, said = words.header_key(unit_of(name)), set(words.header_key(name or "").split())
     if unit:
         return unit not in words.LIFE_UNITS
-    if said & (_OF_LIVES | _OF_OTHERS | {"hours", "cycles", "days"}):
-        return said.isdisjoint(_OF_LIVES) and not said.isdisjoint(_OF_OTHERS)
+    if said & (words.LIVES | _OF_OTHERS | {"hours", "cycles", "days"}):
+        return said.isdisjoint(words.LIVES) and not said.isdisjoint(_OF_OTHERS)
     if fit.sample.suspended.any() or fit.sample.bracketed.any():
         return False
     any_sign = hasattr(fit, "family") and not fit.family.log

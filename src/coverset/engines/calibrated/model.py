@@ -65,7 +65,7 @@ class Model(ABC):
     def large(self) -> bool:
         """Whether simulation would cost much and add little to a corrected signed root."""
         many = self.failures >= max(100 * len(self.free.theta.T), 250)
-        return self.width > 1500 or (many and not self.planned)
+        return (many and not self.planned) or self.width > 1500
 
     @property
     def nearly_normal(self) -> bool:

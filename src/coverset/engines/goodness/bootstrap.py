@@ -19,6 +19,8 @@ from coverset.numerics.arrays import Array, blocks
 
 #: In one sample, the statistic uses at most this many rows of each kind of censoring.
 _MOST_ROWS = 5000
+#: From a list with more failures than this, it uses a random sample with this many.
+_MOST_FAILURES = 20_000
 #: The null law has settled by this many failures, so a larger design is scaled down to it.
 _SETTLED = 200
 _SETTLED_PIVOTAL = 500
@@ -68,8 +70,10 @@ class Tested(ABC):
         """Where the model `compares_spreads`, the statistic for that in each sample."""
         raise NotImplementedError
 
-    def condensed(self, part: Part) -> Part:
-        """The same units in fewer rows, with all but the same statistics."""
+    def condensed(self, part: Part, seed: int) -> Part:
+        """The same units in fewer rows, or a random sample of a very long list."""
+        if part.informative() > _MOST_FAILURES:
+            part = thinning.at_random(part, _MOST_FAILURES / part.informative(), seed)
         return thinning.grouped(part, _MOST_ROWS)
 
     def scaled_down(self, part: Part, share: float) -> Part:
@@ -90,7 +94,9 @@ class Tested(ABC):
 def verdict(model: Tested, whole: Part, seed: int) -> Verdict:
     """The test of one sample."""
     notes: tuple[str, ...] = ()
-    part = model.condensed(whole)
+    part = model.condensed(whole, seed)
+    if (used := part.sample.count.sum()) < 0.999 * whole.sample.count.sum():
+        notes = (f"To bound its cost, the test used a random {used:,.0f} of the units.",)
     if not (part.sample.count * (np.isfinite(part.sample.lower) | ~part.sample.suspended)).any():
         return UNTESTED
     seen, theta = model.statistics(model.rows(part))

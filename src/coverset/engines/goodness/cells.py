@@ -58,7 +58,7 @@ class Cells(Residuals):
         groups = [self._group[block.x[:, 0].astype(int)] for block in rows.blocks]
         return bartlett(self._law, rows, self.residuals(_padded(theta)), groups)
 
-    def condensed(self, part: Part) -> Part:
+    def condensed(self, part: Part, seed: int) -> Part:
         # Censored units can be merged only where they share one law.
         return part
 

@@ -9,7 +9,7 @@ from coverset.engines.goodness.bootstrap import DETAIL, Draw, Tested, verdict
 from coverset.engines.goodness.distance import Chances
 from coverset.engines.goodness.thinning import Part
 from coverset.engines.goodness.verdict import Verdict
-from coverset.engines.likelihood import maximum_of
+from coverset.engines.likelihood import fitted_rows, maximum_of
 from coverset.engines.problem import Problem
 from coverset.engines.resample import Simulator
 from coverset.engines.rows import Rows
@@ -40,8 +40,10 @@ class Residuals(Tested):
         return self._on(part).rows
 
     def fit(self, rows: Rows, start: Array | None) -> tuple[Array, Array]:
-        tolerance = 1e-12 if start is None else 1e-4
-        top = maximum_of(self._law, rows, self._problem.known_scale, start, tolerance)
+        if start is None:
+            top = fitted_rows(self._problem, rows)[1]
+        else:
+            top = maximum_of(self._law, rows, self._problem.known_scale, start, 1e-4)
         # Where a coefficient runs off, as in a cell with no failures, the probabilities settle.
         return top.theta, top.value < np.inf
 

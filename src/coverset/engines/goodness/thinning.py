@@ -39,6 +39,29 @@ class Part(NamedTuple):
         return float(sample.count.sum() - max(sides))
 
 
+def at_random(part: Part, share: float, seed: int) -> Part:
+    """About `share` of a list of units from one law, drawn by rank so that order does not matter.
+
+    They are a sample from the same law, under the same censoring. Grouped rows and intervals stay.
+    """
+    sample, design = part.sample, part.design
+    if sample.repeats is not None or sample.bracketed.any():
+        return part
+    rng = np.random.default_rng(seed)
+
+    def drawn(times: Array, kind: Array) -> Array:
+        ordered = np.sort(times[kind])
+        return ordered[rng.choice(len(ordered), rng.binomial(len(ordered), share), replace=False)]
+
+    seen, stops = drawn(sample.lower, sample.observed), drawn(sample.lower, sample.suspended)
+    limits = drawn(sample.upper, sample.below)
+    lower = np.concatenate([seen, stops, limits - np.inf])
+    upper = np.concatenate([seen, np.full(len(stops), np.inf), limits])
+    if (design.end is not None and design.end.size > 1) or design.kind == "type2":
+        design = Design("random")
+    return Part(Sample(lower, upper), design, part.rows[: len(lower)])
+
+
 def evenly(part: Part, share: Array | float, labels: tuple[Array, Array] | None = None) -> Part:
     """`share` of the units of each kind, evenly spaced by rank: a design of the same kind.
 

@@ -94,6 +94,7 @@ def regress(
         if failed is not None or count is not None:
             raise DataError("A reading has its own status and counts: name them in read().")
         reading, _, end = unpacked(table, None, None, end, censoring)
+        rounding = reading.rounding(rounding)
         (source, table, failed), count = arguments_of(source, reading), reading.repeats
     beside = {"failed": failed, "count": count, "end": end}
     named = {key: name for key, name in beside.items() if isinstance(name, str)}

@@ -48,7 +48,7 @@ class _Frame(Renamed):
         return values.astype(np.int64) if whole else values
 
     def header(self, name: str) -> str:
-        return self.rows.table.names[self.columns[name]] if name in self.columns else name
+        return self.rows.table.titled(self.columns[name]) if name in self.columns else name
 
     def __contains__(self, name: object) -> bool:
         return name in self.responses or name in self.columns
