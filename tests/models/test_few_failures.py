@@ -121,7 +121,16 @@ def test_a_regression_with_no_failure_or_one():
     assert found == pytest.approx(0.1 ** (1 / 22), abs=1e-5)
     frame |= {"f": [0, 0, 1], "n": [22, 10, 1]}
     one = cs.regress("t ~ x", frame, "weibull", failed="f", count="n")
-    assert one.at(x=1).survival(500).interval(0.9, "lower").low <= found
+    # The cell with no failure keeps its own count, and nothing is known away from the cells.
+    assert one.at(x=1).survival(500).interval(0.9, "lower").low == pytest.approx(0.1 ** (1 / 22))
+    assert tuple(one.at(x=0).survival(500).interval()) == (0, 1)
+
+
+def test_with_no_failure_every_life_is_estimated_as_infinite():
+    fit = stopped(22)
+    assert [one.estimate for one in (fit.mean(), fit.future(), fit.quantile(0.1))] == [INF] * 3
+    fit = cs.fit(cs.between([0], [0.5]), "lognormal", count=[12])
+    assert [one.estimate for one in (fit.mean(), fit.future(), fit.quantile(0.9))] == [0] * 3
 
 
 @pytest.mark.parametrize("failures", [(), (700.0,), (300.0, 900.0, 1400.0)])

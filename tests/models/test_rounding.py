@@ -188,3 +188,49 @@ def test_a_long_list_is_its_table():
     listed = cs.fit(np.minimum(years, 8.5), "weibull", failed=years < 8.5)
     assert_same(table.quantile(0.1), listed.quantile(0.1))
     assert table.description == listed.description
+
+
+def test_a_few_finer_values_leave_the_grid_as_it_is():
+    values, count = [48, 49, 50, 51, 52, 50.4], [60, 240, 400, 240, 60, 1]
+    mixed, whole = (cs.fit(values[:n], "normal", count=count[:n]) for n in (6, 5))
+    assert mixed["sd"].estimate == pytest.approx(whole["sd"].estimate, rel=2e-3)
+    assert 50 < mixed["mean"].estimate < 50.001
+
+
+def test_a_converted_grid_is_found():
+    inches = np.round(np.random.default_rng(11).normal(70, 1, 1000))
+    assert 2.54 in cs.fit(np.round(2.54 * inches), "normal")["sd"].interval(0.99)
+    logs = cs.regress("log(y) ~ x", {"y": np.tile(YEARS, 20), "x": np.arange(2000) % 2})
+    assert logs["sd"].guarantee == "approximate"
+
+
+def test_failures_found_at_one_inspection():
+    data = {"failed": [1, 0], "count": [30, 70]}
+    expected = cs.fit(cs.between([0, 24], [12, np.inf]), "weibull", count=[30, 70])
+    for rounding in ("auto", "up"):
+        found = cs.fit([12, 24], "weibull", **data, rounding=rounding).quantile(0.1).interval()
+        assert found.low == expected.quantile(0.1).interval().low == 0
+
+
+@pytest.mark.parametrize("shape", [0.5, 2.0])
+@pytest.mark.parametrize("rounding", ["auto", "up"])
+def test_rounded_ages_of_a_repairable_system(shape, rounding):
+    missed, rng = np.zeros(2), np.random.default_rng(12)
+    for _ in range(600):
+        ages = np.ceil(np.sort(20 * rng.random(200) ** (1 / shape)))
+        found = cs.power_law(ages, end=20, censoring="type1", rounding=rounding)["shape"].interval()
+        missed += shape < found.low, shape > found.high
+    assert found.guarantee == "approximate"
+    for count in missed:
+        assert_rate(count, 600, 0.03, at_most=True)
+    fit = cs.power_law(ages, end=20, censoring="type1", rounding=rounding)
+    for quantity in (fit.mtbf(), fit.future(), fit.failures_by(21)):
+        assert quantity.estimate in quantity.interval()
+    assert cs.power_law(ages, end=20, rounding="none")["shape"].guarantee == "exact"
+
+
+def test_without_a_model_the_bounds_are_for_the_values_as_recorded():
+    given = cs.fit(YEARS, "nonparametric").quantile(0.5).interval()
+    assert "as recorded" in given.notes[0]
+    found = cs.fit(YEARS, "nonparametric", rounding="up").quantile(0.5).interval()
+    assert (tuple(found), found.guarantee) == ((given.low - 1, given.high), "conservative")

@@ -144,3 +144,11 @@ def test_a_long_list_keeps_its_likelihood_and_its_check_in_any_order():
     assert tuple(cs.fit(time[::-1], "lognormal", failed=failed[::-1]).check()) == pytest.approx(
         tuple(found)
     )
+
+
+@pytest.mark.parametrize("failures", [0, 1, 3])
+def test_a_report_on_cells_with_no_failure(failures, tmp_path):
+    frame = {"x": np.repeat([3, 2, 1], 6), "f": np.arange(18) < failures}
+    frame["t"] = np.where(frame["f"], np.resize([41, 58, 66], 18), 100)
+    cs.report(cs.regress("t ~ x", frame, "weibull", failed="f"), tmp_path / "page.html")
+    assert "An end is open" in (tmp_path / "page.html").read_text("utf-8")

@@ -27,7 +27,7 @@ from coverset.cli.options import Options
 @shared.repeated("--failures-by", "T", "How many more failures there are by this time.", type=float)
 @shared.flag("--next-failure", "The least age at which any system fails next.")
 @shared.flag("--further", "Count --failures-by in running time from now, not in age.")
-@shared.together(shared.seed, shared.levels, shared.evidence, shared.joint)
+@shared.together(shared.rounding, shared.seed, shared.levels, shared.evidence, shared.joint)
 @shared.together(shared.priors, shared.layout, shared.formats)
 def growth(**options: Any) -> None:
     """Fit the power-law (Crow-AMSAA) process to the ages at failure in FILE.

@@ -91,6 +91,11 @@ family = option(
     "nonparametric, or a SciPy law such as 't(5)'.",
     default="weibull",
 )
+rounding = choice(
+    "--rounding",
+    "How the values were rounded. By default, ties on a coarse grid are allowed for.",
+    *("auto", "nearest", "up", "down", "none"),
+)
 design = together(
     choice(
         "--censoring",
@@ -99,11 +104,7 @@ design = together(
     ),
     option("--end", "T|COL", "The planned end time, or a column with each unit's."),
     option("--schedule", "T,T,...", "The inspection times of interval data."),
-    choice(
-        "--rounding",
-        "How the values were rounded. By default, ties on a coarse grid are allowed for.",
-        *("auto", "nearest", "up", "down", "none"),
-    ),
+    rounding,
     repeated("--fixed", "NAME=VALUE", "A known parameter, such as shape=2."),
     seed,
 )

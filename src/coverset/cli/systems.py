@@ -50,6 +50,7 @@ def parts_of(options: Options) -> tuple[Reading, list[Part]]:
                 end=own or None,
                 gaps=options.gaps,
                 censoring=options.censoring,
+                rounding=options.rounding,
                 rng=options.seed,
             )
         parts.append(alone(fitted, position, group))

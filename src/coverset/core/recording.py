@@ -13,6 +13,11 @@ _CHANCE_TIE = 0.05
 _MOST_TIED = 0.1
 #: The failures, counted back from the last, that show the pace of failures at the stop.
 _LATEST = 32
+#: One tie can be chance or a repeated entry, and shows no grid.
+LEAST_TIES = 2
+#: A grid matters if it can move an estimate by this many standard errors. A 2.5% tail then
+#: misses 3.4% of the time at most.
+MATTERS = 0.14
 #: The distinct values on each side that show the step around a value.
 _NEAR = 4
 #: Of so many units at one value, some would lie on the next grid points.
@@ -64,9 +69,20 @@ def steps_around(values: Array, units: Array | None) -> Array:
     """
     step = _grid(values) if len(values) > 1 else 0.0
     steps = np.full((2, len(values)), step)
-    if step and units is not None and len(heaps := np.flatnonzero(units >= _HEAP)):
-        low, high = step_ends(values[neighbours(heaps, 0, len(values) - 1)])
-        steps[:, heaps] = 2 * (values[heaps] - low), 2 * (high - values[heaps])
+    if units is None or not len(heaps := np.flatnonzero(units >= _HEAP)):
+        return steps
+    # With no grid, a few heaps or equal ones are more likely weights. Many are a transformed grid.
+    if not step and (len(heaps) < _HEAP or np.ptp(units[heaps]) == 0):
+        return steps
+    # A few stray values beside a large heap were recorded more finely, and are not its neighbours.
+    sizes = np.floor(np.log2(np.maximum(units[heaps] / 8, 1.0)))
+    for size in np.unique(sizes):
+        own, peers = heaps[sizes == size], units >= 2**size
+        if np.count_nonzero(peers) < 2 or units[peers].sum() < 0.8 * units.sum():
+            peers[:] = True
+        places = neighbours(peers.cumsum()[own] - 1, 0, int(np.count_nonzero(peers)) - 1)
+        low, high = step_ends(values[peers][places])
+        steps[:, own] = 2 * (values[own] - low), 2 * (high - values[own])
     return steps
 
 
@@ -96,14 +112,15 @@ def neighbours(index: Array, first: Array | int, last: Array | int) -> Array:
 def step_ends(near: Array) -> tuple[Array, Array]:
     """The rounding step of the middle one of the distinct values `near`, in the data's unit.
 
-    A step reaches halfway to the next value, unless that is further than values lie apart on
-    both sides. That follows significant figures, and leaves a true point mass unspread.
+    A step reaches halfway to the next value, unless that is much further than values lie apart on
+    both sides. That follows significant figures and converted units, and leaves a true point mass
+    unspread.
     """
     gaps = np.diff(near)
     closest = [side.min(axis=-1, where=side > 0, initial=np.inf) for side in np.split(gaps, 2, -1)]
     widest = np.maximum(*(np.where(gap < np.inf, gap, 0.0) for gap in closest))
     below, above = (
-        np.where(gap > 0, np.minimum(gap, widest), widest)
+        np.where((gap > 0) & (gap < 1.75 * widest), gap, widest)
         for gap in (gaps[..., _NEAR - 1], gaps[..., _NEAR])
     )
     return near[..., _NEAR] - below / 2, near[..., _NEAR] + above / 2

@@ -12,14 +12,14 @@ from coverset.errors import DataError
 from coverset.numerics.arrays import Array, tallied
 
 #: For each way of rounding, how far a value's interval reaches down and up, in steps.
-_REACH = {"nearest": (0.5, 0.5), "up": (1.0, 0.0), "down": (0.0, 1.0)}
-ROUNDING = ("auto", *_REACH, "none")
+REACH = {"nearest": (0.5, 0.5), "up": (1.0, 0.0), "down": (0.0, 1.0)}
+ROUNDING = ("auto", *REACH, "none")
 #: The ways that can turn a positive value into 0.
 TO_ZERO = ("nearest", "down")
 
 _COARSE = "Ties show that the values were rounded, coarsely enough to move a bound"
 NEAREST = f"{_COARSE}. Each stands for the values nearest to it, unless rounding= says otherwise."
-_ANY_WAY = (
+ANY_WAY = (
     f"{_COARSE}. The bounds hold whether that was up, down or to the nearest step, and saying "
     "which with rounding= narrows them."
 )
@@ -45,9 +45,17 @@ def steps_of(sample: Sample, values: Array, around: Array) -> Array:
     return around[:, nearest] * (sample.observed | sample.suspended)
 
 
+def steps_at(sample: Sample, values: Array, units: Array) -> Array:
+    """`steps_around` the `tally` of a sample. One time of failure needs the suspensions' help."""
+    stops = sample.lower[sample.suspended & (sample.lower > -np.inf)] if len(values) == 1 else ()
+    if len(stops):
+        return steps_around(np.union1d(values, stops), None)[:, :1]
+    return steps_around(values, units)
+
+
 def _declared_steps(sample: Sample) -> Array:
     values, units = tally(sample)
-    return steps_of(sample, values, steps_around(values, units))
+    return steps_of(sample, values, steps_at(sample, values, units))
 
 
 def any_way(sample: Sample, design: Design) -> bool:
@@ -101,7 +109,7 @@ def as_intervals(
     most = used.max(axis=(0, -1))
     least = np.minimum(used.min(axis=(0, -1), where=used > 0, initial=np.inf), most)
     rounded = Rounded(sample, design, tuple(others), np.stack([least, most], axis=-1))
-    notes = (_ANY_WAY if others else NEAREST,) * inferred
+    notes = (ANY_WAY if others else NEAREST,) * inferred
     return own, Design("interval", notes=notes, rounding=design.rounding, rounded=rounded)
 
 
@@ -109,7 +117,7 @@ def _intervals(
     sample: Sample, design: Design, steps: Array, way: str, suspensions_too: bool, positive: bool
 ) -> Sample:
     """The rows under one `way` of rounding. A rounded suspension goes to its step's middle."""
-    down, up = (reach * step for reach, step in zip(_REACH[way], steps, strict=True))
+    down, up = (reach * step for reach, step in zip(REACH[way], steps, strict=True))
     values = sample.lower
     low, high = values - down, values + up
     # A planned end or a detection limit cuts the interval of a value next to it.

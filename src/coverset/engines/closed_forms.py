@@ -4,7 +4,7 @@
 |-------------------------------------|--------------------------------|------------------------|
 | One law, at most one failure        | the counts                     | the counts             |
 | One law, survival at the test's end | the counts (Clopper–Pearson)   |                        |
-| A regression with one failure       | open                           | open                   |
+| A regression with one failure       | a cell's counts, else open     | the same               |
 | No failure, otherwise               | the chance of no failure       | averaged, σ known      |
 | A Weibull of known shape            | (see `weibayes`)               | averaged               |
 
@@ -44,8 +44,14 @@ class ClosedForms:
         problem = self.problem
         return problem.p == 1 and np.ptp(problem.x) == np.ptp(problem.offset) == 0
 
-    def _of_that_law(self, c: Array) -> bool:
-        return self._one_law and np.allclose(c, self.problem.x[0], rtol=1e-12, atol=0)
+    def _cell(self, c: Array) -> Array:
+        """The rows with the design row `c`."""
+        return (np.abs(self.problem.x - c) <= 1e-12 * np.abs(c).max(initial=0.0)).all(axis=1)
+
+    def _counted(self, c: Array) -> bool:
+        """Whether the counts of the cell at `c` are all that there is to go by."""
+        only = self._shapeless and (self._one_law or self.model.failures > 0)
+        return only and bool(self._cell(c).any())
 
     @property
     def _shapeless(self) -> bool:
@@ -54,17 +60,21 @@ class ClosedForms:
         free = problem.p and not problem.known_scale
         return bool(free and failures <= 1 and problem.sample.count.sum() > failures)
 
-    @property
-    def _counts(self) -> few_failures.Counts:
-        planned = self.problem.design.kind in ("type1", "limit", "type2")
+    def _counts(self, c: Array) -> few_failures.Counts:
+        planned = self._one_law and self.problem.design.kind in ("type1", "limit", "type2")
         guarantee = Guarantee.CONSERVATIVE if planned else Guarantee.APPROXIMATE
-        band = few_failures.band_of(self.problem, self.model.failures)
+        band = few_failures.band_of(self.problem, self._cell(c))
         return few_failures.Counts(band, guarantee, self.model.why_open)
+
+    def _limit(self, estimate: Array) -> Array:
+        """The estimate of a life. With no failure it is infinite, whatever a search has reached."""
+        side = few_failures.censored_side(self.problem)
+        return estimate if self.model.failures else np.array([side * np.inf])
 
     def _at_the_end(self, y: float) -> bool:
         """Whether `y` is the one planned end, or the one detection limit, and σ is unknown."""
         problem = self.problem
-        if problem.known_scale or problem.design.end is None:
+        if problem.known_scale or problem.design.end is None or not self._one_law:
             return False
         return np.allclose(problem.standardised(problem.design.end), y, rtol=0, atol=1e-14)
 
@@ -72,14 +82,16 @@ class ClosedForms:
         """The curve of one function of the parameters, if it has a closed form."""
         problem, model, estimate = self.problem, self.model, profile.estimate
         law, (verb, c, level) = problem.family.law, profile.target.question
-        if self._of_that_law(c):
-            if verb == "survival" and (self._shapeless or self._at_the_end(level)):
-                return few_failures.FailedShare(self._counts, estimate, law, level)
-            if verb == "quantile" and self._shapeless:
+        own_end = verb == "survival" and self._at_the_end(level) and self._cell(c).all()
+        if own_end or self._counted(c):
+            counts, life = self._counts(c), self._limit(estimate)
+            if verb == "survival":
+                return few_failures.FailedShare(counts, estimate, law, level)
+            if verb == "quantile":
                 share = Share(_share(float(law.cdf(np.array(level)))))
-                return few_failures.Position(self._counts, estimate, share)
-            if verb == "mean" and self._shapeless:
-                return few_failures.Mean(self._counts, estimate, problem.spread.item())
+                return few_failures.Position(counts, life, share)
+            if verb == "mean":
+                return few_failures.Mean(counts, life, problem.spread.item())
         if self._shapeless and (model.failures or self._one_law):
             return Open(estimate, model.why_open)
         if not model.failures and model.free.value[0] > -1e-6:
@@ -89,12 +101,12 @@ class ClosedForms:
     def of_outcome(self, forecast: Forecast) -> Curve | None:
         """The curve of one prediction, if it has a closed form."""
         problem, model, event = self.problem, self.model, forecast.event
-        if self._shapeless and isinstance(event, OrderStatistic) and self._of_that_law(event.c):
-            counts = self._counts
+        if isinstance(event, OrderStatistic) and self._counted(event.c):
+            counts, life = self._counts(event.c), self._limit(forecast.estimate)
             if not problem.design.pivotal:
                 # With more failures, this design's predictions are calibrated and have no proof.
                 counts = counts._replace(guarantee=Guarantee.APPROXIMATE)
-            return few_failures.Position(counts, forecast.estimate, NewUnit(event.of, event.order))
+            return few_failures.Position(counts, life, NewUnit(event.of, event.order))
         if self._shapeless and model.failures:
             return Open(forecast.estimate, model.why_open)
         if not (problem.known_scale and self._one_law) or problem.design.pivotal:
@@ -102,7 +114,7 @@ class ClosedForms:
         if weibayes.has_closed_form(problem):
             total = weibayes.log_time_on_test(problem)
             locations = known_spread.from_time_on_test(total, model.failures)
-        elif not model.failures and self._counts.band[0].b.size:
+        elif not model.failures and model.likelihood.at(np.zeros((1, 1))).item() < 0:
             side = few_failures.censored_side(problem)
             locations = known_spread.from_no_failure(model.likelihood, side, problem.x[0, 0])
         else:

@@ -50,15 +50,16 @@ class Steps(NamedTuple):
 Band = tuple[Steps, Steps]
 
 
-def band_of(problem: Problem, failures: float) -> Band:
-    """The band of one law with this many `failures`, the other units all censored on one side."""
+def band_of(problem: Problem, cell: Array) -> Band:
+    """The band of the rows in one `cell`. A failure is a unit not censored on the usual side."""
     sample, sign = problem.sample, censored_side(problem)
     near, far = (sample.lower, sample.upper)[::sign]
-    ends = np.where(sample.suspended if sign > 0 else sample.below, near, far)
+    censored = sample.suspended if sign > 0 else sample.below
+    ends, failures = np.where(censored, near, far), float(sample.units(cell & ~censored))
     if problem.design.end is not None:
         ends = np.broadcast_to(problem.design.end, ends.shape)
     y = sign * problem.standardised(ends)[0]
-    present = (sample.count > 0) & (np.isfinite(sample.lower) | np.isfinite(sample.upper))
+    present = cell & (sample.count > 0) & (np.isfinite(sample.lower) | np.isfinite(sample.upper))
     edges, place = np.unique(y[present], return_inverse=True)
     watched = np.bincount(place, sample.count[present])[::-1].cumsum()[::-1]
     # An end is within the band, also after the rounding on the way to the data's unit and back.
@@ -88,7 +89,7 @@ class Counts(NamedTuple):
 class _FromCounts(Curve):
     """One quantity. Its `estimate` comes from the likelihood, and every interval holds it."""
 
-    method = "binomial bounds on the counts of failed and surviving units, whatever the shape"
+    method = "binomial bounds on the counts of censored and uncensored units, whatever the shape"
 
     def __init__(self, counts: Counts, estimate: Array) -> None:
         (self.band, self.guarantee, self.why_open), self._estimate = counts, estimate

@@ -141,6 +141,8 @@ class Lifetimes(Model):
             return f"no unit has failed, and the data cannot show how long one could last.{remedy}"
         if failures == 1 == self._units[0].min():
             return f"one failure is too few to bound it.{remedy}"
+        if not self.maximum.attained.all() and self.problem.p > 1:
+            return "the data do not determine every coefficient, as when a cell has no failure."
         if not self.maximum.attained.all():
             return f"the model is not identified by these data.{remedy}"
         return f"{failures:,.0f} failures are too few to bound it at this level.{remedy}"

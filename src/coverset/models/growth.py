@@ -1,7 +1,8 @@
 """`power_law`: the failures of repairable systems (the Crow-AMSAA model)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,15 +10,19 @@ import numpy as np
 from coverset.core import checks
 from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.curve import Certain, Converted, Curve
-from coverset.core.design import ordinal
+from coverset.core.design import UNBIASED, ordinal
 from coverset.core.fit import Check, Fit
+from coverset.core.guarantee import Guarantee
 from coverset.core.quantity import Quantity
+from coverset.core.rounding import ANY_WAY, NEAREST, REACH, ROUNDING
 from coverset.core.systems import Systems, checked_systems
 from coverset.core.transform import EXP, Transform
 from coverset.engines.calibrated.verbs import joined
+from coverset.engines.calibrated.wrappers import Hull
 from coverset.engines.growth.prediction import FailuresBy, arrival_curve
 from coverset.engines.growth.process import Process
 from coverset.engines.growth.rates import level_curve, shape_curve
+from coverset.engines.growth.rounding import changes_in_sum
 from coverset.errors import DataError
 from coverset.models.population import future_label, label
 from coverset.numerics.arrays import Array
@@ -40,6 +45,7 @@ class PowerLawFit(Systems, Fit):
     """Systems that each expect ``lambda * t**shape`` failures by age t. See `power_law`."""
 
     seed: int
+    rounding: str = "none"
 
     @cached_property
     def latest(self) -> float:
@@ -47,9 +53,29 @@ class PowerLawFit(Systems, Fit):
         return float(self.ends.max())
 
     @cached_property
+    def _processes(self) -> list[Process]:
+        """The statistics. For rounded ages, the extremes that the rounding allows come after."""
+        total, changes = float(np.log(self.times / self.latest).sum()), []
+        if self.rounding != "none":
+            declared, ends = self.rounding in REACH, self.ends[self.owner]
+            ways = {"auto": list(REACH), UNBIASED: ["nearest"]}.get(self.rounding, [self.rounding])
+            changes = changes_in_sum(self.times, ends, ways, declared=declared)
+        rest = np.log(self.ends / self.latest), self.counts, self.at_failure
+        return [Process(total - change, *rest) for change in changes or [0.0]]
+
+    @property
     def process(self) -> Process:
-        total = float(np.log(self.times / self.latest).sum())
-        return Process(total, np.log(self.ends / self.latest), self.counts, self.at_failure)
+        return self._processes[0]
+
+    def _curve(self, of: Callable[[Process], Curve]) -> Curve:
+        """The curve `of` the statistics, or for rounded ages the hull of such curves."""
+        if len(self._processes) == 1:
+            return of(self.process)
+        hull = Hull(list(map(of, self._processes)))
+        hull.guarantee = Guarantee.APPROXIMATE
+        hull.method += "; rounded ages stand for their intervals"
+        hull.notes += {"auto": (ANY_WAY,), UNBIASED: (NEAREST,)}.get(self.rounding, ())
+        return hull
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -62,7 +88,7 @@ class PowerLawFit(Systems, Fit):
 
     def _parameter(self, name: str) -> Quantity:
         if name == "shape":
-            return self._quantity(name, shape_curve(self.process), Transform(EXP, 0.0, -1.0))
+            return self._quantity(name, self._curve(shape_curve), Transform(EXP, 0.0, -1.0))
         quantity = self._count(name, np.array(1.0))
         if 600 < abs(quantity.curve.estimate()[0]) < np.inf:
             return replace(quantity, remarks=(*quantity.remarks, _OUT_OF_RANGE))
@@ -75,7 +101,8 @@ class PowerLawFit(Systems, Fit):
         return ages
 
     def _level(self, t: Array, power: int) -> Curve:
-        return level_curve(self.process, EXP.inverse(t.ravel() / self.latest), power, self.seed)
+        y = EXP.inverse(t.ravel() / self.latest)
+        return self._curve(lambda process: level_curve(process, y, power, self.seed))
 
     def _count(self, name: str, t: Array) -> Quantity:
         return self._quantity(name, self._level(t, 0), Transform(EXP), t.shape)
@@ -114,7 +141,7 @@ class PowerLawFit(Systems, Fit):
         return self._arrival("next_failure", slice(None), checks.whole(order, "order"))
 
     def _arrival(self, verb: str, systems: Array | slice, order: int) -> Quantity:
-        curve = arrival_curve(self.process, self.process.ends[systems], order)
+        curve = self._curve(lambda process: arrival_curve(process, process.ends[systems], order))
         curve = Converted(Converted(curve, Transform(EXP)), Transform(EXP))
         name = f"{verb}({f'order={order}' if order > 1 else ''})"
         return self._quantity(name, curve, Transform(stretch=float(self.ends[systems].min())))
@@ -127,7 +154,7 @@ class PowerLawFit(Systems, Fit):
             horizon = np.log(horizon / self.latest)
             curve: Curve = Certain(np.zeros(1))
             if (horizon > self.process.ends).any():
-                curve = FailuresBy(self.process, horizon)
+                curve = self._curve(partial(FailuresBy, horizon=horizon))
             curves.append(curve)
         return self._quantity(label("failures_by", ages), joined(curves), Transform(), ages.shape)
 
@@ -140,7 +167,8 @@ class PowerLawFit(Systems, Fit):
         from coverset.core.joint import Joint
         from coverset.engines.growth.regions import GrowthBox, GrowthRegion
 
-        if checks.choice(method, ("auto", "box", "bonferroni"), "method") == "bonferroni":
+        checks.choice(method, ("auto", "box", "bonferroni"), "method")
+        if method == "bonferroni" or len(self._processes) > 1:
             return Joint(self.parameters, Rectangle([self[name] for name in self.parameters]))
         exact = method == "auto" and self.process.pivotal and self.process.total
         kind = GrowthRegion if exact else GrowthBox
@@ -211,6 +239,7 @@ def power_law(
     system: Any = None,
     gaps: bool | None = None,
     censoring: str = "auto",
+    rounding: str = "auto",
     rng: Seed = DEFAULT_SEED,
 ) -> PowerLawFit:
     """Fit repairable systems that each expect ``lambda * t**shape`` failures by age t.
@@ -236,6 +265,8 @@ def power_law(
     censoring
         ``"auto"`` takes an end that equals the last failure as a stop at that failure.
         ``"type1"`` declares that every end was planned, and ``"type2"`` that none was.
+    rounding
+        How the ages were rounded, as in `fit`. Where that matters, bounds are approximate.
     rng
         The seed of any simulation.
 
@@ -246,6 +277,7 @@ def power_law(
     >>> round(low, 3), round(high, 3), str(growth.mtbf().guarantee)
     (0.206, 0.743, 'exact')
     """
+    checks.choice(rounding, ROUNDING, "rounding")
     if hasattr(times, "roles"):
         from coverset.files.repairs import histories_of
 
@@ -253,6 +285,6 @@ def power_law(
         if "stop" in times.roles:
             checks.refuse(np.array(bool(gaps)), True, "gaps", "dates give ages, and no gaps.")
             gaps = False
-        times = times.lower[failures]
+        times, rounding = times.lower[failures], times.rounding(rounding)
     systems = checked_systems(times, end, system, censoring, gaps)
-    return PowerLawFit(**systems, seed=checks.seed(rng))
+    return PowerLawFit(**systems, seed=checks.seed(rng), rounding=rounding)

@@ -8,10 +8,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from coverset.core import checks
+from coverset.core.curve import Curve
 from coverset.core.design import Design, described, facts
 from coverset.core.fit import Fit
 from coverset.core.interval import Interval
 from coverset.core.quantity import Quantity, user_pieces
+from coverset.core.rounding import tally
 from coverset.core.sample import Sample
 from coverset.core.transform import Transform
 from coverset.engines.ranks.counting import NewUnit, Share, Target, meant
@@ -19,6 +21,11 @@ from coverset.engines.ranks.curves import OrderStatistics, Positions, Survival
 from coverset.errors import DataError
 from coverset.models.population import Predictions, future_label, label
 from coverset.models.standardise import refuse_ties
+
+_AS_RECORDED = (
+    "Most values are tied. These bounds are for the values as recorded: if they were rounded, say "
+    "how with rounding= to bound the values behind them."
+)
 
 
 def nonparametric_fit(
@@ -60,23 +67,34 @@ class NonparametricFit(Predictions, Fit):
     def parameters(self) -> tuple[str, ...]:
         return ()
 
+    @cached_property
+    def _remarks(self) -> tuple[str, ...]:
+        """Without a model, rounded values cannot be told from discrete ones, such as counts."""
+        if self.sample.batched or self.design.rounding != "auto":
+            return ()
+        units = tally(self.sample)[1]
+        return (_AS_RECORDED,) * bool(units.sum() > max(2 * len(units), 10))
+
+    def _quantity(self, name: str, curve: Curve, shape: tuple[int, ...]) -> Quantity:
+        return Quantity(name, curve, shape=self._batch + shape, remarks=self._remarks)
+
     def quantile(self, p: Any) -> Quantity:
         """The value below which a share `p` lies. Past the last failure its estimate is ``inf``."""
         p = checks.probabilities(p, "p")
         curve = Positions(self._data, [Share(meant(one)) for one in p.ravel().tolist()])
-        return Quantity(label("quantile", p), curve, shape=self._batch + p.shape)
+        return self._quantity(label("quantile", p), curve, p.shape)
 
     def survival(self, t: Any) -> Quantity:
         """The probability of exceeding `t`."""
         t = checks.numbers(t, "t", finite=False)
         checks.refuse(np.array(not t.size), t.size, "The length of t", "give at least one time.")
         curve = Survival(self._data, t.ravel())
-        return Quantity(label("survival", t), curve, shape=self._batch + t.shape)
+        return self._quantity(label("survival", t), curve, t.shape)
 
     def future(self, of: int = 1, order: int = 1) -> Quantity:
         """The `order`-th smallest of `of` new units; by default one new unit."""
         of, order, name = future_label(of, order)
-        return Quantity(name, Positions(self._data, [NewUnit(of, order)]), shape=self._batch)
+        return self._quantity(name, Positions(self._data, [NewUnit(of, order)]), ())
 
     def _two_sided_tolerance(self, content: float, level: float) -> Interval:
         outside = 1 - meant(content)

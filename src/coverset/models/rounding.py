@@ -7,17 +7,12 @@ import numpy as np
 
 from coverset.core.design import Design
 from coverset.core.fit import Check
-from coverset.core.recording import steps_around
-from coverset.core.rounding import NEAREST, any_way, as_intervals, steps_of, tally
+from coverset.core.recording import LEAST_TIES, MATTERS, steps_around
+from coverset.core.rounding import NEAREST, any_way, as_intervals, steps_at, steps_of, tally
 from coverset.core.sample import Sample
 from coverset.engines.problem import Problem
 from coverset.numerics.arrays import Array, tallied
 
-#: One tie can be chance or a repeated entry, and shows no grid.
-_LEAST_TIES = 2
-#: A grid matters if it can move an estimate by this many standard errors. A 2.5% tail then
-#: misses 3.4% of the time at most.
-_MATTERS = 0.14
 #: In a regression, half a step this many times the residuals' spread is only a gap between cells.
 _WIDEST = 3.0
 #: From this many rows, it pays to merge equal ones before they become intervals.
@@ -81,7 +76,7 @@ def _tied(sample: Sample) -> list[int]:
         # Plain lists keep a small fit quick.
         seen = (values if sample.complete else values[sample.observed]).tolist()
         once = sample.repeats is None or set(sample.repeats[sample.observed].tolist()) <= {1.0}
-        if once and len(seen) - len(set(seen)) < _LEAST_TIES:
+        if once and len(seen) - len(set(seen)) < LEAST_TIES:
             return []
     if not sample.complete or sample.repeats is not None:
         values = np.where(sample.observed & (sample.count > 0), values, np.nan)
@@ -89,7 +84,7 @@ def _tied(sample: Sample) -> list[int]:
     ties = np.count_nonzero(ordered[..., 1:] == ordered[..., :-1], axis=-1)
     if sample.repeats is not None:
         ties = ties + sample.units(values == values) - (values == values).sum(axis=-1)
-    return np.flatnonzero(ties >= _LEAST_TIES).tolist()
+    return np.flatnonzero(ties >= LEAST_TIES).tolist()
 
 
 def _steps_that_matter(problem: Problem) -> Array | None:
@@ -97,21 +92,21 @@ def _steps_that_matter(problem: Problem) -> Array | None:
     sample, log = problem.sample, problem.family.log
     values, units = tally(sample)
     unit = 2 * problem.spread.item() * (values if log else 1.0)
-    around = steps_around(values, units)
+    around = steps_around(values, units) if problem.known_scale else steps_at(sample, values, units)
     if not problem.one_cell and (around / unit).max() > _WIDEST:
         around = steps_around(values, None)
     # A generous bound on the change spares finely recorded data the fits. It comes from the half
     # steps in units of the spread. Rounding to the nearest moves nothing to first order.
     square = (around.max(axis=0) / unit) ** 2 @ units / units.sum()
     most = np.sqrt(square) if log and any_way(sample, problem.design) else square
-    if 2 * np.sqrt(units.sum()) * most < _MATTERS:
+    if 2 * np.sqrt(units.sum()) * most < MATTERS:
         return None
     steps = steps_of(sample, values, around)
     return steps if _moves_an_estimate(problem, steps) else None
 
 
 def _moves_an_estimate(problem: Problem, steps: Array) -> bool:
-    """Whether some way of rounding moves some estimate by `_MATTERS` standard errors.
+    """Whether some way of rounding moves some estimate by `MATTERS` standard errors.
 
     The most that any function of the parameters moves is the length of the change in them,
     measured by the information.
@@ -125,7 +120,7 @@ def _moves_an_estimate(problem: Problem, steps: Array) -> bool:
     for found in map(maximum, each):
         change = (found.theta - given.theta)[0, : given.information.shape[1]]
         lost = given.attained[0] and not found.attained[0]
-        if lost or change @ given.information[0] @ change >= _MATTERS**2:
+        if lost or change @ given.information[0] @ change >= MATTERS**2:
             return True
     return False
 

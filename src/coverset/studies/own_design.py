@@ -88,7 +88,10 @@ def audit(
         Row(name, method, size, " or ".join(sorted(tally.guarantees)), Study.of(tally, reps, level))
         for (name, method, size), tally in tallies.items()
     ]
-    return Audit(f"{fit.title}: {fit.description}", side, tuple(rows))
+    # New samples are drawn as intervals, so they leave no doubt about the way of rounding.
+    known = "; audited with the rounding known, which gives narrower bounds"
+    known *= fit.facts().get("rounding") == "unknown"
+    return Audit(f"{fit.title}: {fit.description}{known}", side, tuple(rows))
 
 
 def _picks(fit: Fit, quantities: Pick | Mapping[str, Pick] | None) -> dict[str, Pick]:

@@ -92,7 +92,10 @@ class Hull(Curve):
         return np.where(ends, each.max(axis=0), each.min(axis=0))
 
     def solve(self, alpha: float, side: Side) -> Solution:
-        return hull([curve.solve(alpha, side) for curve in self.curves])
+        found = hull([curve.solve(alpha, side) for curve in self.curves])
+        return found._replace(
+            guarantee=weakest([self.guarantee, found.guarantee or self.guarantee])
+        )
 
 
 def hull(found: list[Solution]) -> Solution:

@@ -39,9 +39,7 @@ def shape_curve(process: Process) -> Curve:
     """−log s."""
     shape, spread = np.array([process.estimate[1]]), np.array([2 * process.spread])
     if not process.failures:
-        flat = unbounded(np.zeros(1))
-        flat.notes = (NO_ESTIMATE,)
-        return flat
+        return Open(np.zeros(1), f"{TOO_FEW} {NO_ESTIMATE}")
     if process.pivotal and len(process.ends) > 1 and (law := process.law()):
         return LogScale(law, partial(np.log, 1 / shape))
     if not (process.freedom and process.spread > 0):

@@ -123,7 +123,12 @@ def residuals(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     law, point = family.law, fit.at(fit.terms.covariates)
     # Two quantiles give the location and the spread at every row, whatever the family.
     middle, upper = (family.working(point.quantile(p).estimate) for p in (0.5, 0.9))
-    spread = (upper - middle) / (law.ppf(0.9) - law.ppf(0.5))
+    # A cell with no failure has no finite location, and its units have no residuals.
+    rows = np.flatnonzero(np.isfinite(middle) & np.isfinite(upper) & (upper > middle))
+    if not len(rows):
+        return style.finish(ax, "standardised residual", "share below", "No residuals")
+    middle, sample = middle[rows], sample.take(rows)
+    spread = (upper[rows] - middle) / (law.ppf(0.9) - law.ppf(0.5))
     ends = [
         (family.working(end) - middle) / spread + law.ppf(0.5)
         for end in (sample.lower, sample.upper)
