@@ -28,6 +28,8 @@ studies: .venv-demo/ready
 	.venv-demo/bin/python -m benchmarks.exact_coverage
 	.venv-demo/bin/python -m benchmarks.coverage_table
 	.venv-demo/bin/python -m benchmarks.coverage_others
+	.venv-demo/bin/python -m benchmarks.switch
+	.venv-demo/bin/python -m benchmarks.rounded_coverage
 	.venv-demo/bin/python -m benchmarks.gamma_coverage
 	.venv-demo/bin/python -m benchmarks.growth_coverage
 	.venv-demo/bin/python -m benchmarks.hpd_sweep

@@ -34,7 +34,7 @@ def fit(
     """Fit one sample of independent units, or a batch of such samples.
 
     Bounds are exact for complete and Type-II data, conservative when the censoring times were
-    planned, and otherwise calibrated by simulation and labelled approximate.
+    planned, and otherwise labelled approximate.
 
     Parameters
     ----------
