@@ -129,3 +129,58 @@ def test_a_regression_on_readouts(write, stored):
 def test_a_column_that_follows_the_groups_is_harmless(write, run, option):
     write(metal=["Pb", "Pb", "Ca", "Ca"], x=[1.4, 2.9, 31, 24], method=["MS"] * 2 + ["OES"] * 2)
     assert "unused columns: 'method'" in run(f"fit data.csv {option}").stdout
+
+
+def test_lots_with_a_number_failed(write, run, stored):
+    write(hours=[1000] * 3, qty=[40, 30, 30], fail=[0, 1, 1])
+    assert "--readout separate" in run("fit data.csv").stderr
+    found = stored(
+        "fit data.csv --count qty --status fail --readout separate --dist exponential --method wald"
+    )
+    assert found["results"][0]["estimate"] == approx(-1000 / np.log(0.98), rel=1e-5)
+
+
+def test_a_covariate_s_qualifier_censors_no_response(write, run, stored):
+    write(Cd=[1.2, 2.3, 3.1, 4.4], Ni=[5, 12, 20, 31], **{"Ni flag": ["U", "", "", ""]})
+    line = "regress data.csv 'Cd ~ Ni'"
+    assert "a covariate cannot be censored" in run(line).stderr
+    assert stored(f"{line} --ignore 'Ni flag'")["description"].startswith("4 observed")
+
+
+@pytest.mark.parametrize(("last", "age"), [("end of trial", 935), ("Schluss", 1000)])
+def test_the_last_entry_of_a_log_may_be_its_end(write, run, stored, last, age):
+    write(hours=[40, 85, 240, 610, age], entry=["belt", "fan", "loose wire", "valve", last])
+    assert "--suspended CODE" in run("growth data.csv").stderr
+    found = stored(f"growth data.csv --status entry --suspended '{last}'")
+    write(hours=[40, 85, 240, 610], entry=["belt", "fan", "loose wire", "valve"])
+    assert found["results"] == stored(f"growth data.csv --end {age}")["results"]
+
+
+def test_downtime_is_no_age(write, run):
+    write(date=["2024-02-01", "2024-03-15", "2024-07-20"], **{"outage (h)": [1.5, 3, 6]})
+    assert "--start DATE --stop 'date'" in run("growth data.csv").stderr
+    assert run("growth data.csv --start 2024-01-01 --stop date").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("beside", "answer", "size"),
+    [
+        ({"name": ["mu", "tau"] * 100}, "--where name=mu", 100),
+        ({"warmup": [True] * 50 + [False] * 150}, "--where warmup=False", 150),
+        ({"warmup": [1] * 50 + [0] * 150}, "--where warmup=0", 150),
+        ({"weight": np.linspace(0, 1, 200)}, "--ignore weight", 200),
+    ],
+)
+def test_columns_beside_draws(write, run, stored, beside, answer, size):
+    write(chain=[1, 2] * 100, x=np.random.default_rng(1).normal(size=200), **beside)
+    assert f"Column {next(iter(beside))!r}" in run("hpd data.csv --value x").stderr
+    assert stored(f"hpd data.csv --value x {answer}")["description"] == f"{size} draws"
+
+
+@pytest.mark.parametrize("header", ["", "lp__,mu\n"])
+def test_each_of_stan_s_chains_loses_its_warm_up(stored, header):
+    draws = "".join(f"-1,{x}\n" for x in np.random.default_rng(2).normal(size=60))
+    chain = "-9,80\n" * 20 + f"# Adaptation terminated\n# Step size = 1\n{draws}# Elapsed Time\n"
+    found = stored("hpd - --value mu", f"lp__,mu\n{chain}{header}{chain}")
+    assert found["description"] == "120 draws"
+    assert found["results"][0]["high"] < 5

@@ -70,13 +70,19 @@ def _draws(options: Options) -> tuple[list[tuple[Any, str, Any]], dict[str, Any]
     import numpy as np
 
     from coverset.cli import inputs
+    from coverset.files.draws import settle_draws
     from coverset.files.reading import naming
+    from coverset.files.selection import group_index
 
     table = inputs.table_from(options)
     with naming(options.file):
         columns = [table.find(name, "--value") for name in options.value]
         for column in columns:
             table.numbers(column)
+        by = [table.find(name, "--by") for name in options.by]
+        taken = {*columns, *table.filters, *(table.find(one, "--ignore") for one in options.ignore)}
+        unused = [i for i in range(len(table.names)) if i not in taken]
+        settle_draws(table, unused if columns else (), group_index(table, by))
     if not columns:
         reading = inputs.observations(Options(options, value=None), table, purpose="draws")
         groups = inputs.groups_of(options, table, reading.rows)

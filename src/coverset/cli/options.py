@@ -73,6 +73,12 @@ censored = together(
     repeated("--nondetect", "CODE", "The status of a non-detect; others were detected."),
     option("--limit", "COL", "The limits of non-detects that give no number."),
     option("--count", "COL", "The column with the units that each row stands for."),
+    option(
+        "--readout",
+        "separate|new|cumulative",
+        "--status holds the number failed among --count units: other units in each row, or the "
+        "same ones with their new or cumulative failures.",
+    ),
     flag("--complete", "No row is censored, whatever other columns or ties suggest."),
     dates,
 )

@@ -1,6 +1,5 @@
 """Regressions from a file: the columns that a formula names, and the questions at its points."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from operator import methodcaller
@@ -16,7 +15,7 @@ from coverset.errors import DataError
 from coverset.files import words
 from coverset.files.reading import naming
 from coverset.models.regression import regress
-from coverset.models.regression.readings import DAYS, columns_in, covariates_of
+from coverset.models.regression.readings import DAYS, DOT, columns_in, covariates_of
 from coverset.numerics.arrays import Array
 
 
@@ -41,7 +40,7 @@ class _Fits:
                 f"from dates, give --start and --stop and write '{DAYS} ~ terms'."
             )
         claimed = list(named.values())
-        if re.search(r"(?<![\w.`])\.(?![\w.`])", self.right):
+        if DOT.search(self.right):
             about = words.ANY_STATUS | words.COUNT
             claimed += [
                 i

@@ -14,19 +14,13 @@ import numpy as np
 
 from coverset.core.sample import Sample
 from coverset.errors import DataError
-from coverset.files import dates, looks, status, words
+from coverset.files import dates, looks, owners, remarks, status, words
 from coverset.files.numerals import numeral
 from coverset.files.piles import refuse_piles
 from coverset.files.request import Request
 from coverset.files.selection import group_index
 from coverset.files.table import Table
 from coverset.numerics.arrays import Array
-
-_SURVIVAL = re.compile(
-    r"\b(" + "|".join(word for word in sorted(words.SUSPENSION_WORDS) if word[1:]) + r")\b"
-    r"|\b(not? ?fail|non.?detect|not detected|nd\b|bdl\b|below )|^[<>]"
-    r"|\b(removed|withdrawn|unbroken|intact|surviv)"
-)
 
 
 @dataclass(frozen=True)
@@ -44,11 +38,16 @@ class Account:
         """Raise the first question that the `unused` columns, or the values themselves, leave."""
         table = self.table
         filled = [column for column in unused if not table.unfiltered(column).is_blank(column)]
+        if (value := self.roles.get("value")) is not None:
+            filled = owners.not_of_others(table, filled, value, self.request.claimed)
         for doubt in (self._units, self._substances, self._entry, self._counts, self._removals):
             for column in filled:
                 doubt(column)
         if self.request.complete or self._has_status():
             return
+        remarks.refuse_headings(table)
+        for column in filled:
+            remarks.refuse_fractions(table.unfiltered(column), column)
         if doubtful := [column for column in filled if self._could_be_status(column)]:
             self._ask(doubtful)
         if "value" in self.roles and self.request.purpose == "sample":
@@ -90,9 +89,15 @@ class Account:
                 return False
         if looks.is_varied(table, column):
             return False
+        values, purpose = self.sample.lower, self.request.purpose
+        if remarks.could_be_outcomes(table, column, self.roles, values, purpose):
+            return not self._describes_groups(table, column)
         if len(table.keys(column)[0]) == 1:
             table = table.unfiltered(column)
         keys, index = table.keys(column)
+        if keys == ["0"] and purpose != "draws":
+            # No failures, unless it is the time of the start.
+            return not (label or words.has_word(name, words.START) or words.is_origin(name))
         rows = dict(zip(keys, np.bincount(index), strict=True))
         return _could_be_codes(name, rows, label) and not self._describes_groups(table, column)
 
@@ -103,7 +108,7 @@ class Account:
         """
         keys, index = table.keys(column)
         groups = self.groups if table is self.table else group_index(table, self.table.filters)
-        if any(words.is_gap(key) or _SURVIVAL.search(key) for key in keys):
+        if any(words.is_gap(key) or words.SURVIVAL.search(key) for key in keys):
             return False
         lives = "value" not in self.roles or words.is_life(table.names[self.roles["value"]])
         sizes = np.bincount(groups)
@@ -112,7 +117,9 @@ class Account:
 
     def _ask(self, doubtful: Sequence[int]) -> None:
         table, purpose = self.table, self.request.purpose
-        column = max(doubtful, key=lambda i: words.is_of_failure(table.names[i]))
+        value = self.roles.get("value")
+        own = [i for i in doubtful if value is None or owners.owner_of(table, i, value) is None]
+        column = max(own or doubtful, key=lambda i: words.is_of_failure(table.names[i]))
         name = table.names[column]
         if purpose == "draws":
             raise DataError(
@@ -124,6 +131,13 @@ class Account:
             advice += f" If it names groups, give --by {name!r}."
         elif table.is_numeric(column):
             advice += " If it lists the survivors, head the lists failures and suspensions."
+        if "count" in self.roles and purpose == "sample" and table.is_numeric(column):
+            advice += (
+                f" If it is the number failed, give --count {table.names[self.roles['count']]!r} "
+                f"--status {name!r} and --readout separate, new or cumulative."
+            )
+        elif words.header_key(name) in words.FAILURE_LIST and table.is_numeric(column):
+            advice += f" If it counts the failures at each time, give --count {name!r}."
         if "lower" in self.roles:
             advice += " Beside two ends, the words Left, Interval and Right need no option."
         if others := [one for one in doubtful if one != column]:
@@ -207,15 +221,27 @@ class Account:
 
     def _entry(self, column: int) -> None:
         table, name = self.table, self.table.names[column]
-        if words.header_key(name) not in words.START or "value" not in self.roles:
+        if "value" not in self.roles or not table.is_numeric(column):
             return
-        if table.is_numeric(column) and table.keys(column)[0] != ["0"]:
+        starts = words.header_key(name) in words.START or self._precedes(column)
+        if starts and table.keys(column)[0] != ["0"]:
             raise DataError(
                 f"Column {name!r} could be the age at which each unit came under watch. That is "
                 "delayed entry, which is not supported, and a fit without it would be wrong. If "
                 "each unit failed somewhere between the two columns, give --lower and --upper. If "
-                f"every unit was watched from age 0, give --ignore {name!r}."
+                "the life is their difference, add a column of that. If every unit was watched "
+                f"from age 0, give --ignore {name!r}."
             )
+
+    def _precedes(self, column: int) -> bool:
+        """Whether a column never exceeds the values and is headed like them, as ``age in`` is."""
+        table, value = self.table, self.roles["value"]
+        one, other = (words.header_words(table.names[i]) for i in (column, value))
+        times = words.is_life(table.names[value]) or looks.is_serial(table, value)
+        alike = one & other and one != other
+        if not (alike and times and column < value and self.request.purpose == "sample"):
+            return False
+        return bool((table.numerals(column).values <= table.numerals(value).values).all())
 
     def _counts(self, column: int) -> None:
         """Ask about whole numbers of which some are small, unless rows are plainly single units."""
@@ -234,6 +260,9 @@ class Account:
         small = counts.min() < 10 or (
             stopped[counts.argmax()] and counts.max() > 3 * counts[~stopped].max(initial=0)
         )
+        # A table of frequencies lists each value once, in order.
+        listed = (np.diff(self.sample.lower) > 0).all() and not self._has_status()
+        small = small or (listed and counts.max() < 1000 and 2 * len(set(counts)) > len(counts))
         if headed:
             doubt = small or "weight" not in name.lower() or len(np.unique(counts)) < len(counts)
         elif doubt := small and counts.min() < counts.max():
@@ -241,6 +270,13 @@ class Account:
             rows = np.c_[self.sample.lower, self.sample.upper, counts][counts > 1]
             doubt = len(np.unique(rows, axis=0)) == len(rows)
             doubt = doubt and (self._has_status() or not self._could_be_status(column))
+        if doubt and not headed and (words.SURVIVAL.search(name.lower()) or counts.min() == 0):
+            raise DataError(
+                f"Column {name!r} could count units beside those that failed. If it counts those "
+                "withdrawn, lay the table out as time, status and count, with rows of their own "
+                f"for them. If it counts all the units of each row, give --count {name!r}, and "
+                f"else --ignore {name!r}."
+            )
         if doubt:
             option = "--system" if self.request.purpose == "repairs" else "--by"
             raise DataError(
@@ -272,7 +308,7 @@ def _could_be_codes(name: str, rows: Mapping[str, int], label: bool) -> bool:
     `label` says that the header is one of those that identify units.
     """
     filled = {key: count for key, count in rows.items() if key == "*" or not words.is_gap(key)}
-    if any(map(_SURVIVAL.search, rows)):
+    if any(map(words.SURVIVAL.search, rows)):
         return True
     if len(rows) == 1 or looks.are_units(rows):
         return False

@@ -98,7 +98,7 @@ def _observations(
 ) -> tuple[Array, Array, Array, Array | None, Array | None]:
     """Each observation's row in the table, its lower and upper end, count and planned end."""
     if "tested" in roles:
-        return *inspections(table, roles, groups), None
+        return *inspections(table, roles, groups, request.readout), None
     if "failures" in roles:
         if "count" in roles:
             raise DataError("--count cannot go with separate columns of failures and suspensions.")

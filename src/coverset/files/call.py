@@ -21,6 +21,7 @@ def read(
     detected: Any = None,
     nondetect: Any = None,
     count: Column | None = None,
+    readout: str | None = None,
     lower: Column | None = None,
     upper: Column | None = None,
     limit: Column | None = None,
@@ -56,6 +57,10 @@ def read(
         kind. ``""`` is the code of a blank.
     detected, nondetect
         The same for detected values and non-detects.
+    readout
+        Says that `status` holds the number found failed among the `count` units of each row:
+        ``"separate"`` for different units in each row, and for the same units inspected again
+        ``"new"`` (failures since the last row) or ``"cumulative"``.
     lower, upper
         The columns of the ends of interval-censored rows.
     limit

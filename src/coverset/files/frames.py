@@ -16,6 +16,7 @@ def table_of(frame: Any) -> Table:
     if hasattr(frame, "collect_schema"):
         frame = frame.lazy().collect().to_dict()
     pairs = list(frame.items()) if isinstance(frame, Mapping) or hasattr(frame, "iloc") else []
+    pairs = named_index(frame) + pairs
     columns = [cells_of(values) for _, values in pairs]
     sizes = sorted(set(map(len, columns)))
     if len(sizes) > 1:
@@ -24,6 +25,13 @@ def table_of(frame: Any) -> Table:
         raise DataError("It is empty: give a pandas or polars frame, or a dict of columns.")
     names = [words.tidy(str(name)) or f"column {i}" for i, (name, _) in enumerate(pairs, 1)]
     return Table(names, columns, range(1, sizes[0] + 1))
+
+
+def named_index(frame: Any) -> list[tuple[Any, Any]]:
+    """The levels of a pandas index that have names of their own, as columns."""
+    names = frame.index.names if hasattr(frame, "iloc") else ()
+    own = [(i, name) for i, name in enumerate(names) if name is not None and name not in frame]
+    return [(name, frame.index.get_level_values(i)) for i, name in own]
 
 
 def cells_of(values: Any) -> list[str]:

@@ -5,6 +5,8 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from coverset.errors import DataError
 from coverset.files import frames, splitting, words
 from coverset.files import source as sources
@@ -57,7 +59,7 @@ def _from_workbook(raw: bytes, sheet: str | None, header: int | None) -> Table:
         raise DataError(f"Several sheets hold numbers: {names}. Choose one with --sheet NAME.")
     name = filled[0] if filled else max(sheets, key=lambda name: len(sheets[name]), default="")
     if name:
-        workbook.refuse_uncomputed(raw, name)
+        workbook.refuse_misleading(raw, name)
     rows = sheets.get(name, [])
     start = _start(rows[:HEAD], header)
     table = _assembled(rows, start, *_transposed(r for r in rows if r.line >= start.line), "")
@@ -82,26 +84,38 @@ def _from_text(text: str, request: Request, mark: str | None) -> Table:
     else:
         lines = range(start.line, start.line + len(columns[0]))
     table = _assembled(head, start, columns, lines, separator)
-    return _after_warm_up(table, text) if "lp__" in table.names else table
+    if "lp__" in table.names:
+        return _after_warm_up(table, text)
+    if isinstance(lines, list) and "#" in body:
+        rows, numbered = set(lines), enumerate(body.split("\n"), start.line)
+        table.comments = [
+            Row(line, [words.tidy(said)])
+            for line, said in numbered
+            if line not in rows and re.match(r"\s*#+\s*[^\W\d]", said)
+        ]
+        table.notes += [f"Comments: {_quoted(table.comments)}"] if table.comments else []
+    return table
 
 
 def _after_warm_up(table: Table, text: str) -> Table:
     """Stan's draws without those of the warm-up, which its comments mark or count."""
     settings = dict(re.findall(r"(?m)^#\s*(\w+) ?= ?(\w+)", text))
-    if (mark := text.find("# Adaptation terminated")) >= 0:
-        skipped = bisect(table.lines, text.count("\n", 0, mark))
-    elif settings.get("save_warmup") in ("1", "true"):
+    kept = np.array(table.columns[table.names.index("lp__")]) != "lp__"
+    draws, marks = kept.sum(), [one.start() for one in re.finditer("# Adaptation terminated", text)]
+    for mark in marks:
+        # Each chain's warm-up runs from the comment before it.
+        ends = (text.rfind("#", 0, mark) + 1, mark)
+        kept[slice(*(bisect(table.lines, text.count("\n", 0, at)) for at in ends))] = False
+    if not marks and settings.get("save_warmup") in ("1", "true"):
         counts = (settings.get("num_warmup", ""), settings.get("thin", "1"))
-        if not all(map(str.isdecimal, counts)):
+        if not (all(map(str.isdecimal, counts)) and kept.all()):
             raise DataError("Stan's warm-up was saved, and nothing marks its end: delete its rows.")
-        skipped = -(-int(counts[0]) // max(int(counts[1]), 1))
-    else:
-        skipped = 0
-    if skipped >= len(table.lines):
+        kept[: -(-int(counts[0]) // max(int(counts[1]), 1))] = False
+    if not kept.any():
         raise DataError("The file holds Stan's warm-up, and no draws after it.")
-    if skipped:
+    if skipped := draws - kept.sum():
         table.notes.append(f"The {skipped:,} draws of Stan's warm-up were left out.")
-    return table.only(row >= skipped for row in range(len(table.lines)))
+    return table.only(kept.tolist())
 
 
 def _start(head: list[Row], header: int | None) -> Start:

@@ -1,5 +1,6 @@
 """Lives from dates: the days from each unit's start to its failure, removal or the as-of date."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from coverset.numerics.arrays import Array
 _DAY = 86_400
 #: 1901 and 2100, in seconds since 1970. Databases write dates beyond them in place of a blank.
 _PLAUSIBLE = (-2_177_452_800, 4_070_908_800)
+_PLACEHOLDER = re.compile(r"\b(000[01]|1899|1900|2099|9999)\b")
+_CENTURY = " A year of two digits is read as 1969 to 2068: write any other in full."
 _EARLY = "it is before the unit's start. Correct it, or name the columns with --start and --stop."
 
 
@@ -48,7 +51,9 @@ def lives_of(
     if stated is not None:
         table.refuse_any(~suspended & (stated != OBSERVED), roles["status"], "dates need F or S.")
         table.refuse_any(running & ~suspended, column, "this unit failed, so it needs its date.")
-    table.refuse_any(stop < start, column, _EARLY)
+    if (reverse := stop < start).any():
+        short = any(not re.search(r"\d{4}", table.columns[i][reverse.argmax()]) for i in dated)
+        table.refuse_any(reverse, column, _EARLY + _CENTURY * short)
     remedy = "a failure on the day of the start has a life of 0. Add the time of day to both."
     table.refuse_any((stop == start) & ~suspended, column, remedy)
     planned = None
@@ -84,6 +89,8 @@ def lives_of(
 
 def is_undated(key: str) -> bool:
     """Whether a cell of a column of dates says that there is none yet."""
+    if _PLACEHOLDER.search(key) and dates.is_date(key):
+        return True
     return words.is_gap(key) or key == "nat" or key in words.SUSPENSION_WORDS
 
 

@@ -12,7 +12,7 @@ IN_PYTHON = " In Python, each --option is a keyword of read()."
 
 _COLUMNS = ("value", "status", "count", "lower", "upper", "limit", "start", "stop", "system")
 _CODES = ("failed", "suspended", "detected", "nondetect")
-_PLAIN = ("where", "end", "as_of", "date_order", "complete")
+_PLAIN = ("where", "end", "as_of", "date_order", "complete", "readout")
 _LAYOUT = ("sheet", "header", "decimal", "separator")
 
 
@@ -34,6 +34,7 @@ class Request:
     as_of: Any = None
     date_order: str | None = None
     complete: bool | None = None
+    readout: str | None = None
     sheet: str | None = None
     header: int | None = None
     decimal: str | None = None

@@ -10,9 +10,10 @@ import numpy as np
 from coverset.errors import DataError
 from coverset.files import dates, looks, words
 from coverset.files.header import HEAD
-from coverset.files.lives import is_literal
+from coverset.files.lives import is_literal, is_undated
 from coverset.files.numerals import numeral
-from coverset.files.readout import readout_roles
+from coverset.files.owners import could_be_of_another
+from coverset.files.readout import declared_roles, readout_roles, refuse_numbers_failed
 from coverset.files.request import Request
 from coverset.files.status import status_column
 from coverset.files.table import Table
@@ -43,6 +44,11 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
     dated = bool(request.named.keys() & {"start", "stop"}) or request.as_of is not None
     if dated and roles.keys() & {"value", "lower"}:
         raise DataError("--start, --stop and --as-of give lives from dates, in place of values.")
+    if request.readout is not None:
+        if request.codes:
+            raise DataError("--readout takes numbers of failures, and no status codes.")
+        roles = declared_roles(roles, request.readout)
+        return roles if "value" in roles else roles | {"value": _value(table, free())}
     if request.purpose == "sample" and not (dated or request.codes or roles.keys() - {"value"}):
         readout = readout_roles(table, [*free(), *roles.values()], groups)
         if readout and roles.items() <= readout.items():
@@ -57,13 +63,19 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
         counts += [i for i in _headed(table, free(), words.UNIT_COUNT) if _is_count(table, i)]
         if counts and (has_values or len(free()) > 1):
             roles["count"] = counts[0]
+    if "count" in roles and request.purpose == "sample" and not request.codes:
+        named = [roles["status"]] if "status" in roles else free()
+        refuse_numbers_failed(table, roles["count"], named)
     if not roles.keys() & {"status", "failures"} and (has_values or len(free()) > 1):
-        status = status_column(table, free(), request.codes)
+        value = roles.get("value")
+        own = [i for i in free() if value is None or not could_be_of_another(table, i, value)]
+        status = status_column(table, own, request.codes)
         roles |= {} if status is None else {"status": status}
     if dated or (not has_values and _are_lives_dated(table, free())):
         roles |= _dates(table, free(), roles, request)
     elif not has_values:
         roles["value"] = _value(table, free())
+        _refuse_doubtful_times(table, roles["value"], free(), request)
     if "value" in roles:
         twins = [i for i in free() if _is_signed_twin(table, i, roles["value"])]
         roles |= {"signs": twins[0]} if twins else {}
@@ -85,7 +97,8 @@ def _is_count(table: Table, column: int) -> bool:
 def _failure_dates(table: Table, free: Sequence[int]) -> Roles:
     """A date of failure that some units lack is their status."""
     found = [i for i in free if words.is_of_failure(table.names[i]) and table.is_dates(i)]
-    lacking = len(found) == 1 and not all(map(dates.is_date, table.columns[found[0]][:HEAD]))
+    cells = table.columns[found[0]][:HEAD] if len(found) == 1 else []
+    lacking = any(is_undated(cell) or not dates.is_date(cell) for cell in cells)
     return {"status": found[0]} if lacking else {}
 
 
@@ -93,7 +106,12 @@ def _are_lives_dated(table: Table, free: Sequence[int]) -> bool:
     """Whether two columns of dates are all that could give lives."""
     dated = [column for column in free if table.is_dates(column)]
     others = [i for i in _measurements(table, free) if not looks.is_time_of_day(table, i)]
-    if len(dated) < 2 or any(_is_headed_as_values(table, column) for column in others):
+    # Beside the dates of failures, a time with a name of its own may be that of the repair.
+    ended = any(_is_stop(table.names[column]) for column in dated)
+    if len(dated) < 2 or any(
+        words.is_measured(table.names[i]) if ended else _is_headed_as_values(table, i)
+        for i in others
+    ):
         return False
     if others:
         raise DataError(
@@ -101,6 +119,24 @@ def _are_lives_dated(table: Table, free: Sequence[int]) -> bool:
             f"{table.listed(dated)}. Give --value COL, or --start COL --stop COL."
         )
     return True
+
+
+def _refuse_doubtful_times(table: Table, value: int, free: Sequence[int], request: Request) -> None:
+    """Ask where the only numbers could be counts of failures, or a detail of dated repairs."""
+    name, key = table.names[value], words.header_key(table.names[value])
+    if words.is_life(key) or words.is_measured(name) or not free:
+        return
+    counted = key in words.FAILURE_LIST | words.COUNT
+    if counted and (counts := looks.whole_numbers(table, value)) is not None and counts.min() < 10:
+        raise DataError(
+            f"Column {name!r} could count the failures of each period, and a fit needs the time of "
+            f"each failure on a row of its own. If it holds times, give --value {name!r}."
+        )
+    if request.purpose == "repairs" and (dated := [i for i in free if table.is_dates(i)]):
+        raise DataError(
+            f"Column {name!r} may not hold the ages at failure. If it does, give --value {name!r}. "
+            f"For the days since a start, give --start DATE --stop {table.listed(dated[:1])}."
+        )
 
 
 def _is_headed_as_values(table: Table, column: int) -> bool:
@@ -273,7 +309,7 @@ def _several(table: Table, found: Sequence[int]) -> str:
         )
     message = (
         f"Several columns could hold the values: {table.listed(found)}. Say which with "
-        "--value COL, and name any others with --by, --count or --status."
+        "--value COL, and name any groups with --by COL."
     )
     days = [i for i in found if all(re.fullmatch(r"[34]\d{4}", c) for c in table.head(i))]
     if len(days) > 1 and any(_is_stop(table.names[column]) for column in days):
@@ -281,6 +317,9 @@ def _several(table: Table, found: Sequence[int]) -> str:
             f"Columns {table.listed(days)} look like a spreadsheet's numbers for dates. Format "
             "them as dates and save the file again, or else give --value COL."
         )
+    years = [i for i in found if all(re.fullmatch(r"(19|20)\d\d", c) for c in table.head(i))]
+    if len(years) > 1:
+        return f"{message} If {table.listed(years)} are years, add a column of their difference."
     if table.names[0] == "column 1":
         return f"{message} If they are all one list, put one value on each line."
     if len(found) == 2 and words.header_key(table.names[found[0]]) not in words.START:

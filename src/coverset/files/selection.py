@@ -31,6 +31,8 @@ def selected(table: Table, where: Any) -> Table:
         wanted.setdefault((column, negated), set()).add(key)
     if not wanted:
         return table
+    for column, negated in wanted:
+        _refuse_blanks(table, column, wanted, negated=negated)
     each = [table.among(i, keys.__contains__) != negated for (i, negated), keys in wanted.items()]
     kept = np.all(each, axis=0)
     said = ", ".join(f"{name}{'!' * negated}={value}" for name, negated, value in conditions)
@@ -38,6 +40,17 @@ def selected(table: Table, where: Any) -> Table:
         raise DataError(f"No row meets all of --where {said}.")
     table.notes.append(f"Rows with {said}: {int(kept.sum()):,} of {len(kept):,}.")
     return replace(table.only(kept.tolist()), whole=table, filters=[i for i, _ in wanted])
+
+
+def _refuse_blanks(
+    table: Table, column: int, wanted: Mapping[tuple[int, bool], set[str]], *, negated: bool
+) -> None:
+    """Refuse blanks that no condition names: under a merged cell they belong to its group."""
+    name = table.names[column]
+    named = any("" in keys for (i, _), keys in wanted.items() if i == column)
+    if not named and (not negated or words.is_label(name) or words.is_origin(name)):
+        remedy = f"fill it in, or leave out all such rows with a further --where {name + '!='!r}."
+        table.refuse_any(table.among(column, "".__eq__), column, remedy)
 
 
 def _conditions(where: Any) -> list[tuple[str, bool, str]]:

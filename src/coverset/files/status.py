@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from coverset.errors import DataError
-from coverset.files import words
+from coverset.files import looks, words
 from coverset.files.header import HEAD
 from coverset.files.lives import is_undated
 from coverset.files.numerals import ABOVE, BELOW, OBSERVED, numeral
@@ -17,6 +17,8 @@ from coverset.files.vocabulary import (
     QUALIFIERS,
     WORDS,
     are_initials,
+    could_be_initials,
+    is_known,
     is_log,
     is_qualifier,
     vocabulary,
@@ -28,6 +30,7 @@ Codes = Mapping[str, Sequence[str]]
 _SIGNS = {"failed": OBSERVED, "suspended": ABOVE, "detected": OBSERVED, "nondetect": BELOW}
 _CODE = re.compile(r"-?\d")
 _OPPOSITES = [{"1", "0"}, {"t", "f"}, {"true", "false"}, {"yes", "no"}, {"y", "n"}, {"f", "s"}]
+_NONDETECTS = " For values below a limit, give --nondetect CODE instead."
 _CONVENTIONS = " For a failure R and lifelines write 1 (R also 2); SAS, SurPyval and reliability 0."
 
 
@@ -49,7 +52,7 @@ def _rank(table: Table, column: int) -> int:
         return 2 if filled <= WORDS.keys() else 1
     spelled = any(len(key) > 1 for key in filled & WORDS.keys())
     if filled and filled <= WORDS.keys() and (spelled or ("f" in filled and len(filled) > 1)):
-        return 2
+        return 1 if could_be_initials(name, filled) else 2
     if is_qualifier(keys) and not words.is_label(name):
         return 1 + all(key in QUALIFIERS or words.is_below(key) for key in keys)
     flags = filled <= FLAGS and len(filled) > 1 and not words.is_label(name)
@@ -68,12 +71,23 @@ def status_column(table: Table, free: Sequence[int], codes: Codes) -> int | None
             i for i in free if not words.is_label(table.names[i]) and not _is_values(table, i)
         ]
         found = _holding(table, found or others, codes) or found
+    elif len(found) == 1 and not codes:
+        found += [i for i, rank in ranks.items() if rank and _contradicts(table, i, found[0])]
     if len(found) > 1:
         raise DataError(
             f"Several columns could be the status: {table.listed(found)}. Choose one with "
             "--status COL, or set them aside with --ignore COL."
         )
     return found[0] if found else None
+
+
+def _contradicts(table: Table, column: int, status: int) -> bool:
+    """Whether a second column, headed as a status, parts rows that the `status` has alike."""
+    if column == status or not words.has_word(table.names[column], words.ANY_STATUS):
+        return False
+    keys, index = table.keys(column)
+    plain = len(keys) == 2 and all(map(is_known, keys))
+    return plain and not looks.settles(table.keys(status)[1], index)
 
 
 def _is_values(table: Table, column: int) -> bool:
@@ -191,12 +205,12 @@ def _remedy(table: Table, column: int, key: str, meaning: Mapping[str, int]) -> 
         return (
             f"the status is missing. Fill it in. If it is a code of its own, name each of "
             f"{table.shown(column)} with --failed CODE or --suspended CODE, this one as "
-            f"{code}.{aside}"
+            f"{code}.{_NONDETECTS}{aside}"
         )
     counts = " If these are numbers of failures, add a column headed Tested." * key.isdigit()
     return (
         f"that status is not known. Correct it, or give only --failed CODE, for each code of a "
-        f"failure among {table.shown(column)}.{counts}{aside}"
+        f"failure among {table.shown(column)}.{_NONDETECTS}{counts}{aside}"
     )
 
 

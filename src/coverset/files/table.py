@@ -10,7 +10,7 @@ import numpy as np
 
 from coverset.errors import DataError
 from coverset.files import dates, splitting, words
-from coverset.files.header import HEAD
+from coverset.files.header import HEAD, Row
 from coverset.files.numerals import (
     Numerals,
     likely_mark,
@@ -39,6 +39,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     units: dict[int, str] = field(default_factory=dict)
     """The cells of a row of units under the header."""
+    comments: Sequence[Row] = ()
+    """The comment lines among and below the rows."""
     whole: "Table | None" = None
     """The table before ``--where`` chose some of its rows."""
     filters: Sequence[int] = ()

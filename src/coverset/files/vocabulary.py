@@ -39,6 +39,11 @@ def are_initials(keys: Collection[str]) -> bool:
     return "i" in keys and len(keys) > 1 and set(keys) <= set("lirfe")
 
 
+def could_be_initials(name: str, keys: Collection[str]) -> bool:
+    """Whether single letters stand under a header such as ``operator`` or ``lot``."""
+    return (words.is_origin(name) or words.is_label(name)) and all(len(key) < 2 for key in keys)
+
+
 def is_log(keys: Collection[str]) -> bool:
     """Whether the codes are those of a log of repairs."""
     return "end" in keys and set(keys) <= _LOG.keys() | words.FAILURE_WORDS
@@ -92,6 +97,8 @@ def vocabulary(table: Table, roles: Mapping[str, int], named: bool) -> dict[str,
         return {}
     # Under an unknown header, S throughout may as well stand for seconds.
     if "t" in found or (found == {"s"} and name not in words.ANY_STATUS):
+        return {}
+    if not named and could_be_initials(header, found):
         return {}
     return WORDS | dict.fromkeys(passes, ABOVE)
 

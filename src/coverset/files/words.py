@@ -79,6 +79,12 @@ FALSE_WORDS = _words("0, false, f, no, n, falsch, faux")
 BELOW_WORDS = _words("<, u, uj, nd, bdl, nondetect, non-detect, not detected")
 MISSING_WORDS = _words("nan, na, n/a, n.a., null, none, nd, bdl, missing, inf, infinity, -, ?, *")
 TOTAL_WORDS = _words("total, totals, grand total, sum, mean, average, median, summe, gesamt")
+#: Finds a mention of a survivor or a non-detect in free text.
+SURVIVAL = re.compile(
+    r"\b(" + "|".join(word for word in sorted(SUSPENSION_WORDS) if word[1:]) + r")\b"
+    r"|\b(not? ?fail|non.?detect|not detected|nd\b|bdl\b|below )|^[<>]"
+    r"|\b(removed|withdrawn|unbroken|intact|surviv)"
+)
 
 
 def tidy(text: str) -> str:
@@ -99,6 +105,11 @@ def cell_key(cell: str) -> str:
 def header_key(name: str) -> str:
     """A header without its unit, case and punctuation: ``Time (h)`` is ``time``."""
     return " ".join(re.findall(r"[^\W_]+", _BRACKETED.sub(" ", cell_key(name))))
+
+
+def header_words(name: str) -> set[str]:
+    """The words of a header, without its unit."""
+    return set(header_key(name).split())
 
 
 def is_known_header(name: str) -> bool:
@@ -124,7 +135,7 @@ def is_limit(name: str) -> bool:
 
 def has_word(name: str, known: frozenset[str]) -> bool:
     """Whether any word of a header is a `known` one."""
-    return not known.isdisjoint(header_key(name).split())
+    return not known.isdisjoint(header_words(name))
 
 
 def is_origin(name: str) -> bool:
@@ -134,9 +145,12 @@ def is_origin(name: str) -> bool:
 
 
 def is_life(name: str) -> bool:
-    """Whether `name` speaks of time or use, as ``Run time`` or ``Wear (km)`` does."""
-    said = set(re.findall(r"[^\W_]+", cell_key(name)))
-    return bool(said & (LIVES | LIFE_UNITS)) or "cycles" in cell_key(name)
+    """Whether `name` speaks of time or use, as ``Run time`` or ``Wear (km)`` does.
+
+    A rate, such as ``mg/km``, does not.
+    """
+    key = re.sub(r"(?<=g)(/| per )\w+", "", cell_key(name))
+    return bool(set(re.findall(r"[^\W_]+", key)) & (LIVES | LIFE_UNITS)) or "cycles" in key
 
 
 def is_of_failure(name: str) -> bool:

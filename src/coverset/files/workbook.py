@@ -14,6 +14,7 @@ from coverset.files import source
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 #: A formula's cell, its other attributes and its stored value.
 _FORMULA = re.compile(rb'<c r="(\w+)"([^>]*)><f(?:[^<>]*/>|[^<]*</f>)\s*(?:<v>([^<]*))?')
+_SIGNED = re.compile(r'[<>≤≥]|[0#]["\\ ]*\+')
 
 
 def sheets_of(raw: bytes, sheet: str | None) -> dict[str, list[list[str]]]:
@@ -80,16 +81,42 @@ def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters)))
 
 
-def refuse_uncomputed(raw: bytes, sheet: str) -> None:
-    """Refuse a `sheet` with formulas that no spreadsheet program has computed.
-
-    A library that writes formulas stores no value, or else 0 in all of them together with a
-    request to compute them on loading.
-    """
+def refuse_misleading(raw: bytes, sheet: str) -> None:
+    """Refuse a `sheet` whose stored values are not those that a spreadsheet program shows."""
     with _readable():
         archive = zipfile.ZipFile(io.BytesIO(raw))
         book = archive.read("xl/workbook.xml")
         xml = archive.read(_member(archive, book, sheet))
+        styles = _signed_styles(archive)
+    _refuse_uncomputed(book, xml)
+    signed = rf'<c r="(\w+)"(?![^>]* t="s")[^>]* s="(?:{"|".join(styles)})"[^>]*(?<!/)><[fv]'
+    if styles and (cell := re.search(signed.encode(), xml)):
+        raise DataError(
+            f"The number format of cell {cell[1].decode()} adds a sign that its value lacks. Type "
+            "the sign into such cells, as in <0.5 or 500+, or save the sheet as CSV."
+        )
+
+
+def _signed_styles(archive: zipfile.ZipFile) -> list[str]:
+    """The numbers of the cell styles that show ``<`` or ``>``, or ``+`` after the digits."""
+    if "xl/styles.xml" not in archive.namelist():
+        return []
+    styles = fromstring(archive.read("xl/styles.xml"))
+    signed = {
+        one.get("numFmtId")
+        for one in styles.iterfind("{*}numFmts/{*}numFmt")
+        if _SIGNED.search(re.sub(r"\[.*?\]", "", one.get("formatCode", "")))
+    }
+    each = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return [str(number) for number, style in each if style.get("numFmtId") in signed]
+
+
+def _refuse_uncomputed(book: bytes, xml: bytes) -> None:
+    """Refuse formulas that no spreadsheet program has computed.
+
+    A library that writes formulas stores no value, or else 0 in all of them together with a
+    request to compute them on loading.
+    """
     formulas = _FORMULA.findall(xml) if b"</f>" in xml else []
     empty = [place for place, kind, value in formulas if not value and b't="str"' not in kind]
     if re.search(rb'fullCalcOnLoad="(1|true)"', book) and {f[2] for f in formulas} <= {b"0", b""}:

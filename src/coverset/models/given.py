@@ -1,11 +1,15 @@
 """The forms in which users hand observations to a fit, other than arrays of numbers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from coverset.core.sample import Between, Sample
 from coverset.errors import DataError
+
+_READ = " cs.read takes a frame with durations, dates or cells such as <0.5 and 500+."
 
 
 def unpacked(data: Any, failed: Any, count: Any, end: Any, censoring: str) -> tuple[Any, Any, Any]:
@@ -15,6 +19,8 @@ def unpacked(data: Any, failed: Any, count: Any, end: Any, censoring: str) -> tu
     elif hasattr(data, "planned"):
         data = data if end is None else data.ended(end)
         end = data.planned(censoring if end is None else "auto")
+    elif getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M"):
+        raise DataError(f"data holds {data.dtype} values: convert them to plain numbers.{_READ}")
     elif _is_text(data):
         from coverset.files.arrays import censored_values
 
@@ -24,6 +30,17 @@ def unpacked(data: Any, failed: Any, count: Any, end: Any, censoring: str) -> tu
 
         failed = failures(failed)
     return data, failed, end
+
+
+@contextmanager
+def pointing_to_read() -> Iterator[None]:
+    """Name `coverset.read` in an error about values that are no plain numbers."""
+    try:
+        yield
+    except DataError as error:
+        if not str(error).endswith(("give a number.", "plain numbers first.")):
+            raise
+        raise DataError(f"{error}{_READ}") from None
 
 
 def _is_text(values: Any) -> bool:

@@ -8,13 +8,20 @@ from coverset.core.binary import refuse_binary
 from coverset.core.checks import DEFAULT_SEED, Seed
 from coverset.core.family import Family
 from coverset.core.rounding import TO_ZERO, as_declared
-from coverset.core.sample import checked_sample
+from coverset.core.sample import Between, checked_sample
 from coverset.errors import DataError
 from coverset.models.families import family_of
-from coverset.models.given import unpacked
+from coverset.models.given import pointing_to_read, unpacked
 from coverset.models.regression.cells import regression_design
 from coverset.models.regression.fit import RegressionFit, column_of
-from coverset.models.regression.frames import checked_column, collected, column, is_frame, unknown
+from coverset.models.regression.frames import (
+    Renamed,
+    checked_column,
+    collected,
+    column,
+    is_frame,
+    unknown,
+)
 from coverset.models.regression.model import LinearModel
 from coverset.models.regression.terms import MatrixTerms, Terms
 
@@ -100,10 +107,16 @@ def regress(
     named = {key: name for key, name in beside.items() if isinstance(name, str)}
     if isinstance(source, str):
         from coverset.models.regression.formula import from_formula
+        from coverset.models.regression.readings import refuse_unused
 
         if not is_frame(table):
             raise DataError("A formula needs a pandas or polars frame, or a dict of columns.")
-        source, matrix, terms = from_formula(source, table, named.values())
+        text = source
+        with pointing_to_read():
+            source, matrix, terms = from_formula(text, table, named.values())
+        if not isinstance(table, Renamed):
+            unmarked = failed is None and not isinstance(source, Between)
+            refuse_unused(text, table, named.values(), failed=unmarked, count=count is None)
         beside |= {key: checked_column(column(table, name), name) for key, name in named.items()}
     elif named:
         raise DataError(f"Without a formula, give {'= and '.join(named)}= as values, not by name.")

@@ -1,20 +1,24 @@
 """A regression on what `coverset.read` gives: its columns by the names in a formula."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
 from coverset.errors import DataError
 from coverset.files import words
+from coverset.files.arrays import could_be_unnamed, refuse_unnamed
+from coverset.files.frames import named_index
 from coverset.files.reading import Reading, naming
 from coverset.files.table import Table
-from coverset.models.regression.frames import Renamed
+from coverset.models.regression.frames import Renamed, headers
 from coverset.numerics.arrays import Array
 
 #: The name of the response where lives come from dates.
 DAYS = "days"
+#: The dot that stands for all other columns.
+DOT = re.compile(r"(?<![\w.`])\.(?![\w.`])")
 #: A name in backticks, or a bare one that is no function, attribute, keyword argument or string.
 _NAME = re.compile(r"`([^`]+)`|'[^']*'|\"[^\"]*\"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*\(|=[^=])")
 
@@ -26,6 +30,17 @@ def columns_in(table: Table, side: str) -> dict[str, int]:
         if name and any(words.header_key(name) == words.header_key(one) for one in table.names):
             found[name] = table.find(name, "the formula")
     return found
+
+
+def refuse_unused(formula: str, frame: Any, named: Collection[str], **open_: bool) -> None:
+    """Refuse a plain frame with a status or counts that neither the formula nor a keyword names."""
+    index = dict(named_index(frame))
+    names = [n for n in (*headers(frame), *index) if isinstance(n, str) and could_be_unnamed(n)]
+    if names and not DOT.search(formula):
+        said = [found[1] or found[2] or found[0] for found in _NAME.finditer(formula)]
+        used = set(map(words.header_key, (*named, *said)))
+        unused = [name for name in names if words.header_key(name) not in used]
+        refuse_unnamed({n: index[n] if n in index else frame[n] for n in unused}, open_)
 
 
 class _Frame(Renamed):
