@@ -31,7 +31,7 @@ METALS = "site,Cd,Cd flag,Ni,Ni flag / a,0.2,U,7, / b,1.4,,2,U / c,0.2,U,9, / d,
         (METALS, "Ni", [1]),
         (METALS.replace("2,U / c", "2, / c"), "Ni", []),
         ("Cd,Cd flag,Ni / 0.2,<,7 / 1.4,,2 / 0.2,<,9", "Ni", []),
-        ("old km,old status,new km / 120,F,310 / 250,S,405 / 330,F,520", "new km", []),
+        ("lab,lab flag,Cd / 31,U,0.2 / 31,,1.4 / 31,U,0.2", "Cd", [0, 2]),
     ],
 )
 def test_a_qualifier_goes_with_its_own_values(read, text, value, below):
@@ -125,6 +125,13 @@ REMOVALS += " / 2024-01-01,2024-05-01,bearing / 2024-01-01,2024-06-01,shaft"
             {"value": "Ni"},
             "--ignore 'Q'",
             {"ignore": "Q"},
+            (3, 0, 0),
+        ),
+        (
+            "old km,old status,new km / 120,F,310 / 250,S,405 / 330,F,520",
+            {"value": "new km"},
+            "--ignore 'old status'",
+            {"ignore": "old status"},
             (3, 0, 0),
         ),
         (LOTS, {"count": "qty"}, "--failed 1", {"failed": 1}, (50, 30, 0)),

@@ -241,6 +241,8 @@ class Account:
         alike = one & other and one != other
         if not (alike and times and column < value and self.request.purpose == "sample"):
             return False
+        if any(owners.owner_of(table, i, value) == column for i in range(len(table.names))):
+            return False
         return bool((table.numerals(column).values <= table.numerals(value).values).all())
 
     def _counts(self, column: int) -> None:

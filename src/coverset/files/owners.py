@@ -38,14 +38,16 @@ def could_be_of_another(table: Table, column: int, value: int) -> bool:
 def not_of_others(
     table: Table, columns: Sequence[int], value: int, covariates: Collection[int]
 ) -> list[int]:
-    """The `columns` without other values and their own statuses. No covariate may be censored."""
+    """The `columns` without other values and their qualifiers. No covariate may be censored.
+
+    The status of other lives stays, to be asked about: it may be that of the same units.
+    """
     others: set[int] = set()
     for column in columns:
-        owner = owner_of(table, column, value)
-        if owner is None or not (_qualifies(table, column) or words.is_life(table.names[owner])):
+        if (owner := owner_of(table, column, value)) is None or not _qualifies(table, column):
             continue
-        others |= {column, owner}
-        if owner in covariates and _qualifies(table, column):
+        others |= {owner} if words.is_measured(table.names[value]) else {owner, column}
+        if owner in covariates:
             raise DataError(
                 f"Column {table.names[column]!r} marks censored values of {table.names[owner]!r}, "
                 "and a covariate cannot be censored. To take its limits as values, give --ignore "
@@ -61,6 +63,8 @@ def _qualifies(table: Table, column: int) -> bool:
 
 def _holds_values(table: Table, column: int) -> bool:
     name = table.names[column]
-    if words.is_label(name) or words.is_beside_values(name) or not table.is_numeric(column):
+    if words.is_label(name) or words.is_origin(name) or words.is_beside_values(name):
         return False
-    return not (table.is_dates(column) or looks.is_index(table, column))
+    return table.is_numeric(column) and not (
+        table.is_dates(column) or looks.is_index(table, column)
+    )
