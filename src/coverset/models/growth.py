@@ -24,6 +24,7 @@ from coverset.engines.growth.process import Process
 from coverset.engines.growth.rates import level_curve, shape_curve
 from coverset.engines.growth.rounding import changes_in_sum
 from coverset.errors import DataError
+from coverset.models.given import pointing_to_read
 from coverset.models.population import future_label, label
 from coverset.numerics.arrays import Array
 
@@ -286,5 +287,6 @@ def power_law(
             checks.refuse(np.array(bool(gaps)), True, "gaps", "dates give ages, and no gaps.")
             gaps = False
         times, rounding = times.lower[failures], times.rounding(rounding)
-    systems = checked_systems(times, end, system, censoring, gaps)
+    with pointing_to_read():
+        systems = checked_systems(times, end, system, censoring, gaps)
     return PowerLawFit(**systems, seed=checks.seed(rng), rounding=rounding)

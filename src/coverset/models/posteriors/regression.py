@@ -93,7 +93,10 @@ def regression_posterior(fit: RegressionFit, prior: Any) -> RegressionPosterior:
         np.eye(len(terms.names))[[terms.names.index(n) for n in informed]]
     )
     length = np.sqrt(np.vecdot(c, c))
-    basis = np.vstack([c / length[:, None], np.linalg.qr(c.T, mode="complete")[0].T[len(c) :]])
+    rest = np.linalg.qr(c.T, mode="complete")[0].T[len(c) :]
+    # Either direction would do. A fixed one keeps rounding from flipping the sampled points.
+    rest[rest.sum(axis=1) > 0] *= -1
+    basis = np.vstack([c / length[:, None], rest])
     coefficients = [
         Prior(name, laws[name], Transform(shift=origin, stretch=model.spread * size))
         for name, origin, size in zip(informed, shift.tolist(), length.tolist(), strict=True)
