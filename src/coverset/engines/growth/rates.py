@@ -39,7 +39,9 @@ def shape_curve(process: Process) -> Curve:
     """−log s."""
     shape, spread = np.array([process.estimate[1]]), np.array([2 * process.spread])
     if not process.failures:
-        return Open(np.zeros(1), f"{TOO_FEW} {NO_ESTIMATE}")
+        unknown = Open(np.zeros(1), TOO_FEW)
+        unknown.notes = (NO_ESTIMATE,)
+        return unknown
     if process.pivotal and len(process.ends) > 1 and (law := process.law()):
         return LogScale(law, partial(np.log, 1 / shape))
     if not (process.freedom and process.spread > 0):
