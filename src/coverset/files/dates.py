@@ -122,7 +122,7 @@ def iso_seconds(cells: Sequence[str]) -> Array | None:
     width = len(next(filter(None, cells), ""))
     if width not in (10, 19):
         return None
-    filled, text = np.array(cells, dtype=bool), "".join(cells)
+    filled, text = np.fromiter(cells, bool, len(cells)), "".join(cells)
     marks = {4: "-", 7: "-"} | ({13: ":", 16: ":"} if width == 19 else {})
     count, seconds = np.count_nonzero(filled), np.full(len(cells), np.nan)
     if len(text) != width * count or any(text[at::width] != marks[at] * count for at in marks):

@@ -96,7 +96,9 @@ def is_undated(key: str) -> bool:
 
 def _moments(table: Table, columns: Sequence[int], order: str | None) -> dict[int, Array]:
     """Columns of dates as seconds, with NaN for none. All of them settle the order together."""
-    plain = {column: dates.iso_seconds(table.columns[column]) for column in columns}
+    # Days repeat, so each is read once. With a time of day, nearly every cell is new.
+    timed = [column for column in columns if ":" in "".join(table.head(column))]
+    plain = {column: dates.iso_seconds(table.columns[column]) for column in timed}
     found = {column: seconds for column, seconds in plain.items() if seconds is not None}
     others = {i: table.distinct(i, str.strip) for i in columns if i not in found}
     order = dates.order_of([cell for cells, _ in others.values() for cell in cells], order)

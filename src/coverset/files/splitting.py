@@ -195,10 +195,11 @@ def columns_of(body: str, separator: str, width: int) -> list[list[str]] | None:
         cells = body.split("\n")
         columns = [cells] if separator not in body else []
     else:
-        cells = body.replace("\n", f"{separator}\n{separator}").split(separator)
-        ends = cells[width :: width + 1]
-        regular = ends.count("\n") == len(ends) == body.count("\n")
-        regular = regular and len(cells) % (width + 1) == width
-        columns = [cells[column :: width + 1] for column in range(width)] if regular else []
+        cells = body.replace("\n", separator).split(separator)
+        # Less the cells' own text, every line of a rectangle is the same.
+        line = f"{separator * (width - 1)}\n".encode()
+        skeleton = body.encode().translate(None, bytes(set(range(256)) - set(line)))
+        regular = len(cells) % width == 0 and skeleton + b"\n" == line * (len(cells) // width)
+        columns = [cells[column::width] for column in range(width)] if regular else []
     # A column with no blank shows that no row is empty.
     return columns if any(all(map(str.strip, column)) for column in columns) else None

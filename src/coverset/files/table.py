@@ -1,9 +1,10 @@
 """A file as named columns of cells, each of which knows the line that it came from."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress, islice
+from itertools import chain, compress, count, islice
 from typing import Any, NoReturn
 
 import numpy as np
@@ -168,8 +169,10 @@ class Table:
         """The same under any `key`."""
         cells = self.columns[column]
         keys: dict[str, int] = {}
-        index = {cell: keys.setdefault(key(cell), len(keys)) for cell in dict.fromkeys(cells)}
-        return list(keys), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+        spellings: dict[str, int] = defaultdict(count().__next__)
+        spelled = np.fromiter(map(spellings.__getitem__, cells), np.intp, len(cells))
+        index = np.array([keys.setdefault(key(cell), len(keys)) for cell in spellings], np.intp)
+        return list(keys), index[spelled]
 
     def numerals(self, column: int) -> Numerals:
         """A column as numbers and their censoring signs, with NaN for any other cell."""
