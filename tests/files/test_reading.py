@@ -158,6 +158,7 @@ ASK = {
     "row numbers beside nothing": ("draw,theta\n1,\n2,\n3,", "'theta', is blank"),
     "a stress beside nothing": ("temp,hours\n80,\n90,", "'temp', 'hours'.*--value"),
     "nothing": ("\n\n", "empty"),
+    "only a title": ("Ages at failure of one pump watched for 500 hours\n", "no rows"),
     "only a header": ("hours,failed\n", "no rows"),
     "no text": (bytes(range(256)) * 4, "no rows|No column|not a number"),
 }

@@ -83,6 +83,8 @@ def _from_text(text: str, request: Request, mark: str | None) -> Table:
         columns, lines = _transposed(splitting.rows_of(body, separator, start.line))
     else:
         lines = range(start.line, start.line + len(columns[0]))
+    if separator == splitting.SPACES and len(head) == 1 and _is_sentence(head[0]):
+        raise DataError("The file has a line of text but no rows of data.")
     table = _assembled(head, start, columns, lines, separator)
     if "lp__" in table.names:
         return _after_warm_up(table, text)
@@ -95,6 +97,11 @@ def _from_text(text: str, request: Request, mark: str | None) -> Table:
         ]
         table.notes += [f"Comments: {_quoted(table.comments)}"] if table.comments else []
     return table
+
+
+def _is_sentence(row: Row) -> bool:
+    """Whether a line has more words than a label, and a status for each number."""
+    return len(row.cells) > 2 * sum(bool(numeral(cell)) for cell in row.cells) + 1
 
 
 def _after_warm_up(table: Table, text: str) -> Table:

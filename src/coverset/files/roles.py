@@ -155,7 +155,8 @@ def _dates(table: Table, free: Sequence[int], roles: Roles, request: Request) ->
         if not ("status" in roles or request.as_of is not None or _is_stop(table.names[found[1]])):
             found.append(found[1])
     if wanted and len(found) != len(wanted):
-        there = f"The dates are in {table.listed(dict.fromkeys(found))}. " * bool(found)
+        there = f"The dates are in {table.listed(dict.fromkeys(found))}. "
+        there = there if found else "No column was found to hold dates, such as 2024-03-31. "
         raise DataError(
             f"{there}For lives from dates, name each unit's start with --start COL and its "
             "failure or removal with --stop COL."
