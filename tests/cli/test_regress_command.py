@@ -69,3 +69,14 @@ def test_a_unit_under_the_header_is_used(stored, write):
     write(hours=["(h)", *HOURS], Temp=["(K)", *KELVIN])
     found = {result["quantity"]: result["estimate"] for result in stored(LIFE_TEST)["results"]}
     assert found["arrhenius(Temp)"] == pytest.approx(0.485)
+
+
+def test_lives_piled_at_the_top_of_one_cell_are_asked_about(run, stored, write):
+    hours = [412, 655, 871, 1093, 1370, 120, 187, 243, 243, 243]
+    load, command = np.repeat([1, 2], 5), "regress data.csv 'hours ~ load' --dist lognormal"
+    write(hours=hours, load=load)
+    assert "243+" in run(command).stderr
+    slope = np.log(hours[5:]).mean() - np.log(hours[:5]).mean()
+    assert stored(f"{command} --complete")["results"][1]["estimate"] == pytest.approx(slope)
+    write(hours=[*hours[:8], "243+", "243+"], load=load)
+    assert "8 failed, 2 suspended" in run(command).stdout

@@ -16,7 +16,7 @@ from coverset.core.sample import Sample
 from coverset.errors import DataError
 from coverset.files import dates, looks, owners, remarks, status, words
 from coverset.files.numerals import numeral
-from coverset.files.piles import refuse_piles
+from coverset.files.piles import refuse_piles, refuse_stopped_cells
 from coverset.files.request import Request
 from coverset.files.selection import group_index
 from coverset.files.table import Table
@@ -32,6 +32,8 @@ class Account:
     sample: Sample
     groups: Array
     """The group of each row of the table."""
+    cells: Array
+    """The same, with the groups of a regression parted by their covariates."""
     request: Request
 
     def settle(self, unused: Sequence[int]) -> None:
@@ -53,6 +55,8 @@ class Account:
         if "value" in self.roles and self.request.purpose == "sample":
             name = table.names[self.roles["value"]]
             refuse_piles(name, self.sample, self.groups, ended=self.request.end is not None)
+            if self.request.claimed and self.request.end is None and words.is_life(name):
+                refuse_stopped_cells(name, self.sample, self.cells)
 
     def settings(self, unused: Sequence[int]) -> list[int]:
         """The columns of a few repeated numbers that `settle` let pass, as covariates may be."""

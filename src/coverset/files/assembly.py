@@ -65,7 +65,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         refuse_deciding(table, column, signs, "--by")
     for column in set(table.filters) - set(ignored):
         _refuse_deciding_filter(table, column, roles, request)
-    account = Account(table, roles, reading, groups, request)
+    account = Account(table, roles, reading, groups, tests, request)
     account.settle(unused())
     reading = replace(reading, settings=account.settings(unused()))
     if request.end is not None and request.purpose == "sample":

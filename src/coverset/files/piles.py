@@ -1,5 +1,7 @@
 """Values that pile up at their greatest or least, as censoring does when nothing marks it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from coverset.core.sample import Sample
@@ -10,11 +12,8 @@ from coverset.numerics.arrays import Array
 
 def refuse_piles(name: str, sample: Sample, groups: Array, *, ended: bool) -> None:
     """Ask about a pile in any group of a complete sample. `ended` says that its end is known."""
-    order = np.argsort(groups, kind="stable") if groups.any() else slice(None)
-    cuts = np.cumsum(np.bincount(groups))[:-1]
-    parts = (np.split(one[order], cuts) for one in (sample.lower, sample.count))
     lives = words.is_life(name)
-    for values, count in zip(*parts, strict=True):
+    for values, count in _parts(sample, groups):
         top, least = values.max(), values.min()
         if not ended and (tied := pile(values, count, top)):
             raise DataError(
@@ -33,6 +32,26 @@ def refuse_piles(name: str, sample: Sample, groups: Array, *, ended: bool) -> No
                 f"stand for non-detects, write each as <limit, such as <{least or 0.5:.15g}. If "
                 "they were measured, give --complete."
             )
+
+
+def refuse_stopped_cells(name: str, sample: Sample, cells: Array) -> None:
+    """Ask about lives that pile up at the top of one cell of a regression."""
+    for values, count in _parts(sample, cells):
+        top = values.max()
+        if values.min() < top and (tied := pile(values, count, top, rounded=False)):
+            raise DataError(
+                f"In column {name!r}, {tied:,} of the {int(count.sum()):,} values in one cell tie "
+                f"at its greatest, {top:.15g}, and nothing says which units failed. Write each "
+                f"that ran out unfailed as in {top:.15g}+. If all failed, give --complete."
+            )
+
+
+def _parts(sample: Sample, groups: Array) -> Iterator[tuple[Array, Array]]:
+    """The values and counts of each group."""
+    order = np.argsort(groups, kind="stable") if groups.any() else slice(None)
+    cuts = np.cumsum(np.bincount(groups))[:-1]
+    values, counts = (np.split(one[order], cuts) for one in (sample.lower, sample.count))
+    return zip(values, counts, strict=True)
 
 
 def pile(values: Array, count: Array, at: float, *, rounded: bool = True) -> int:

@@ -40,7 +40,7 @@ def shape_curve(process: Process) -> Curve:
     shape, spread = np.array([process.estimate[1]]), np.array([2 * process.spread])
     if not process.failures:
         unknown = Open(np.zeros(1), TOO_FEW)
-        unknown.notes = (NO_ESTIMATE,)
+        unknown.notes = (f"There are too few failures for an estimate. {NO_ESTIMATE}",)
         return unknown
     if process.pivotal and len(process.ends) > 1 and (law := process.law()):
         return LogScale(law, partial(np.log, 1 / shape))
