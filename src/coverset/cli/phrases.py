@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from coverset.files.request import IN_PYTHON
+
 _KEYWORD = re.compile(
     r"(?<![\w'-])(censoring|rounding|end|fixed|method|level|side|schedule|support|dist|system|prior)="
     r"(?:'([^']*)'|\{'(\w+)': ([^}]*)\}|([\w-]+(?:\.\d+)?))?"
@@ -26,7 +28,7 @@ def with_lines(message: str, reading: Any) -> str:
 def for_commands(message: str) -> str:
     """`message` with options in place of keywords."""
     message = message.replace("future(of=..., order=...)", "--future K/M")
-    message = message.partition(" In Python, each --option")[0]
+    message = message.partition(IN_PYTHON)[0]
     message = message.replace("gaps=True", "--gaps").replace("gaps=False", "--no-gaps")
     message = re.sub(r"^p=(?=\S+ must lie)", "--quantile ", message).replace("stats.t(5)", "'t(5)'")
     return _KEYWORD.sub(_option, message).replace(

@@ -66,6 +66,11 @@ class Design:
         """Whether it is for the ties to show if the values were rounded."""
         return self.rounding in ("auto", UNBIASED)
 
+    @property
+    def rounding_unknown(self) -> bool:
+        """Whether the bounds must hold under several ways of rounding."""
+        return self.rounded is not None and bool(self.rounded.others)
+
     def take(self, sample: Sample, index: int) -> "Design":
         """The design that a single fit would give `sample`, which is number `index` of a batch."""
         if self.rounded is not None:
@@ -219,7 +224,7 @@ def facts(sample: Sample, design: Design) -> dict[str, Any]:
     """What was observed under which design, as plain values. A batch is summed."""
     if design.rounded is not None:
         way = "nearest" if design.infers_rounding else design.rounding
-        way = "unknown" if design.rounded.others else way
+        way = "unknown" if design.rounding_unknown else way
         return facts(*design.rounded[:2]) | {"rounding": way}
     failed = int(sample.units(sample.observed).sum())
     censored = int(sample.units(~sample.observed).sum())

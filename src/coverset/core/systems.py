@@ -9,7 +9,7 @@ import numpy as np
 
 from coverset.core import checks
 from coverset.errors import DataError
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, successive
 
 CENSORING = ("auto", "type2", "type1")
 
@@ -95,11 +95,11 @@ def _summed(gaps: Array, owner: Array, ends: list[Any]) -> Array:
 
 def _require_order(times: Array, owner: Array) -> None:
     """Refuse times that both rise and fall within a system: ages are kept in order, gaps not."""
-    order = np.argsort(owner, kind="stable")
-    steps = np.diff(times[order]) * (np.diff(owner[order]) == 0)
+    earlier, later = successive(owner)
+    steps = times[later] - times[earlier]
     if (steps > 0).any() and (steps < 0).any():
         falls = np.zeros(len(times), dtype=bool)
-        falls[order[1:]] = steps < 0
+        falls[later] = steps < 0
         remedy = (
             "it is less than the time before it, so these may be times between failures. Give "
             "gaps=True if they are, or gaps=False if they are ages in no order. If they are the "

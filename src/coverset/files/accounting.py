@@ -63,7 +63,7 @@ class Account:
         table, found = self.table, []
         for column in () if self.request.complete or self._has_status() else unused:
             name = table.names[column]
-            known = words.is_label(name) or words.is_origin(name)
+            known = words.identifies(name)
             if known or words.is_beside_values(name) or len(set(table.head(column))) > 12:
                 continue
             few = len(table.keys(column)[0]) <= min(12, len(table.lines) / 2)
@@ -212,7 +212,7 @@ class Account:
         table, name = self.table, self.table.names[column]
         if "value" not in self.roles or not self.sample.below.any() or self.sample.suspended.any():
             return False
-        if words.is_label(name) or words.is_origin(name) or words.has_word(name, words.REMARK):
+        if words.identifies(name) or words.has_word(name, words.REMARK):
             return False
         if table.is_numeric(column) or table.is_dates(column) or len(set(table.head(column))) > 30:
             return False

@@ -35,9 +35,9 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
             refuse_deciding(table, column, None, "--by")
     groups = group_index(table, by)
     # A readout table lists each cell of a regression in turn.
-    cells = [*by, *request.claimed]
-    tests = group_index(table, cells) if len(table.lines) <= MOST_READOUTS else groups
-    roles = roles_of(table, request, aside, tests)
+    parted = request.claimed and len(table.lines) <= MOST_READOUTS
+    cells = group_index(table, [*by, *request.claimed]) if parted else groups
+    roles = roles_of(table, request, aside, cells)
     if request.codes and "status" not in roles:
         raise DataError("No column holds that status code. Check it, and give --status COL.")
 
@@ -46,7 +46,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
 
     stated = _stated(table, roles, request)
     roles |= limit_role(table, roles, stated, unused()) if "value" in roles else {}
-    rows, lower, upper, repeats, end = _observations(table, roles, stated, request, tests)
+    rows, lower, upper, repeats, end = _observations(table, roles, stated, request, cells)
     reading = Reading(
         lower,
         lower if upper is lower or (lower == upper).all() else upper,
@@ -65,7 +65,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         refuse_deciding(table, column, signs, "--by")
     for column in set(table.filters) - set(ignored):
         _refuse_deciding_filter(table, column, roles, request)
-    account = Account(table, roles, reading, groups, tests, request)
+    account = Account(table, roles, reading, groups, cells, request)
     account.settle(unused())
     reading = replace(reading, settings=account.settings(unused()))
     if request.end is not None and request.purpose == "sample":

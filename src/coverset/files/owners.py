@@ -63,7 +63,7 @@ def _qualifies(table: Table, column: int) -> bool:
 
 def _holds_values(table: Table, column: int) -> bool:
     name = table.names[column]
-    if words.is_label(name) or words.is_origin(name) or words.is_beside_values(name):
+    if words.identifies(name) or words.is_beside_values(name):
         return False
     return table.is_numeric(column) and not (
         table.is_dates(column) or looks.is_index(table, column)

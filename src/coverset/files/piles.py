@@ -7,7 +7,7 @@ import numpy as np
 from coverset.core.sample import Sample
 from coverset.errors import DataError
 from coverset.files import words
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, tallied
 
 
 def refuse_piles(name: str, sample: Sample, groups: Array, *, ended: bool) -> None:
@@ -64,8 +64,8 @@ def pile(values: Array, count: Array, at: float, *, rounded: bool = True) -> int
     tied = int(count[there].sum())
     if tied < 2:
         return 0
-    others, index = np.unique(values[~there], return_inverse=True)
-    most = np.bincount(index, count[~there]).max(initial=1)
+    others, units = tallied(values[~there], count[~there])
+    most = units.max(initial=1)
     digits = [len(f"{abs(value):.14e}"[:16].rstrip("0")) for value in (at, *others[:99])]
     rounder = rounded and len(others) > 0 and digits[0] < np.median(digits[1:])
     return tied if tied >= 3 * most or (tied > most and rounder) else 0

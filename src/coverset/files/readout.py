@@ -10,7 +10,7 @@ import numpy as np
 from coverset.errors import DataError
 from coverset.files import looks, words
 from coverset.files.table import Table
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, successive
 
 #: Longer tables are taken as lists of units, which spares them the search.
 MOST_READOUTS = 10_000
@@ -38,7 +38,7 @@ def readout_roles(table: Table, free: Sequence[int], groups: Array) -> dict[str,
             continue
         times = [i for i in numeric if i not in (tested, found) and _could_be_times(table, i)]
         times = [column for column in times if words.is_life(table.names[column])] or times
-        earlier, later = _steps(groups)
+        earlier, later = successive(groups)
         rising = [i for i in times if (table.numbers(i)[later] > table.numbers(i)[earlier]).all()]
         withdrawn, failed = _withdrawn(table, tested, found, groups), table.numbers(found)
         if len(rising) == 1 and (withdrawn >= 0).all():
@@ -95,7 +95,7 @@ def _ask(table: Table, tested: int, found: int) -> NoReturn:
 
 def _is_cumulative(table: Table, column: int, groups: Array) -> bool:
     """Whether a header speaks of a running total of failures, and the numbers never fall."""
-    key, (earlier, later) = words.header_key(table.names[column]), _steps(groups)
+    key, (earlier, later) = words.header_key(table.names[column]), successive(groups)
     if not re.search(r"\b(cum|total|to date|so far)", key) or words.is_life(key):
         return False
     failed = looks.whole_numbers(table, column)
@@ -130,15 +130,8 @@ def _are_inspections(table: Table, tested: int, found: int, groups: Array) -> bo
 
 def _withdrawn(table: Table, tested: int, found: int, groups: Array) -> Array:
     """The units that passed an inspection and did not go on to the next."""
-    units, (earlier, later) = table.numbers(tested), _steps(groups)
+    units, (earlier, later) = table.numbers(tested), successive(groups)
     return units[earlier] - table.numbers(found)[earlier] - units[later]
-
-
-def _steps(groups: Array) -> tuple[Array, Array]:
-    """The pairs of rows that follow each other within a group."""
-    order = np.argsort(groups, kind="stable")
-    same = groups[order][1:] == groups[order][:-1]
-    return order[:-1][same], order[1:][same]
 
 
 def inspections(
@@ -151,7 +144,7 @@ def inspections(
     table.refuse_any(failed > units, roles["found"], "it exceeds the units on test.")
     remedy = "these units failed before the test began, and have no life. Remove the row."
     table.refuse_any((times <= 0) & (failed > 0), roles["value"], remedy)
-    earlier, later = _steps(np.arange(len(times)) if kind == "separate" else groups)
+    earlier, later = successive(np.arange(len(times)) if kind == "separate" else groups)
     if kind in ("new", "cumulative"):
         units, failed = _on_test(units, failed, earlier, later, cumulative=kind == "cumulative")
         wrong = (failed < 0) | (failed > units)

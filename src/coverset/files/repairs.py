@@ -12,7 +12,7 @@ from coverset.files.reading import Reading
 from coverset.files.request import IN_PYTHON
 from coverset.files.source import cell_text
 from coverset.files.table import Table
-from coverset.numerics.arrays import Array
+from coverset.numerics.arrays import Array, successive
 
 
 class Histories(NamedTuple):
@@ -41,11 +41,8 @@ def system_column(reading: Reading) -> int | None:
     columns = [i for i in range(len(table.names)) if i not in taken and _could_name(table, i)]
     for column in columns:
         keys, index = table.keys(column)
-        order = np.argsort(index[reading.rows], kind="stable")
-        same = np.diff(index[reading.rows][order]) == 0
-        afresh = (np.diff(reading.lower[order])[same] >= 0).all() and (
-            np.diff(reading.lower) < 0
-        ).any()
+        ages, (earlier, later) = reading.lower, successive(index[reading.rows])
+        afresh = (ages[later] >= ages[earlier]).all() and (np.diff(ages) < 0).any()
         name = table.names[column]
         if len(columns) == 1 and afresh and looks.are_numbered(keys):
             return column

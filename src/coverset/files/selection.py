@@ -48,7 +48,7 @@ def _refuse_blanks(
     """Refuse blanks that no condition names: under a merged cell they belong to its group."""
     name = table.names[column]
     named = any("" in keys for (i, _), keys in wanted.items() if i == column)
-    if not named and (not negated or words.is_label(name) or words.is_origin(name)):
+    if not named and (not negated or words.identifies(name)):
         remedy = f"fill it in, or leave out all such rows with a further --where {name + '!='!r}."
         table.refuse_any(table.among(column, "".__eq__), column, remedy)
 

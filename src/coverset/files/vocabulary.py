@@ -41,7 +41,7 @@ def are_initials(keys: Collection[str]) -> bool:
 
 def could_be_initials(name: str, keys: Collection[str]) -> bool:
     """Whether single letters stand under a header such as ``operator`` or ``lot``."""
-    return (words.is_origin(name) or words.is_label(name)) and all(len(key) < 2 for key in keys)
+    return words.identifies(name) and all(len(key) < 2 for key in keys)
 
 
 def is_log(keys: Collection[str]) -> bool:

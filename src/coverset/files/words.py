@@ -144,6 +144,11 @@ def is_origin(name: str) -> bool:
     return bool(said) and said[-1] in ORIGIN
 
 
+def identifies(name: str) -> bool:
+    """Whether `name` heads labels or origins, which were known before any unit failed."""
+    return is_label(name) or is_origin(name)
+
+
 def is_life(name: str) -> bool:
     """Whether `name` speaks of time or use, as ``Run time`` or ``Wear (km)`` does.
 

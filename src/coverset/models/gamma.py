@@ -158,7 +158,7 @@ class GammaFit(SampleFit):
 
         if self.known_scale is not None:
             return Rectangle([(self.using("wald") if method == "wald" else self)["shape"]])
-        if method == "bonferroni" or (method != "wald" and len(self.problem.roundings()) > 1):
+        if method == "bonferroni" or (method != "wald" and self.design.rounding_unknown):
             return Rectangle([self[name] for name in self.parameters])
         exact = is_exact(self.problem, "auto")
         if method == "box":

@@ -35,7 +35,7 @@ def location_scale_joint(fit: "LocationScaleFit", method: str) -> Joint:
 def _contour(fit: "LocationScaleFit", free: tuple[str, ...], method: str) -> Contour:
     problem = fit.problem
     sufficient = fit.family.law == Normal() and fit.design.kind == "complete"
-    if method != "wald" and len(problem.roundings()) > 1:
+    if method != "wald" and fit.design.rounding_unknown:
         # Each rounding has a region of its own, and these need not touch.
         method = "bonferroni"
     if method == "box" and not (sufficient and fit.sample.count.sum() >= len(free)):

@@ -64,3 +64,10 @@ def tallied(values: Array, weight: Array | None) -> tuple[Array, Array]:
         return found, count.astype(float)
     found, place = np.unique(values, return_inverse=True)
     return found, np.bincount(place, weight)
+
+
+def successive(groups: Array) -> tuple[Array, Array]:
+    """The earlier and the later of each pair of rows that follow each other within a group."""
+    order = np.argsort(groups, kind="stable")
+    same = groups[order][1:] == groups[order][:-1]
+    return order[:-1][same], order[1:][same]

@@ -89,9 +89,9 @@ def regression_posterior(fit: RegressionFit, prior: Any) -> RegressionPosterior:
             f"The design does not determine {lost[0]!r}, which has a prior: drop a redundant term."
         )
     # The working coefficients are those with a prior, and then what is left of β.
-    shift, c = model.standardised(
-        np.eye(len(terms.names))[[terms.names.index(n) for n in informed]]
-    )
+    shifts, rows = model.standardised(np.eye(len(terms.names)))
+    chosen = [terms.names.index(name) for name in informed]
+    shift, c = shifts[chosen], rows[chosen]
     length = np.sqrt(np.vecdot(c, c))
     rest = np.linalg.qr(c.T, mode="complete")[0].T[len(c) :]
     # Either direction would do. A fixed one keeps rounding from flipping the sampled points.
@@ -110,7 +110,7 @@ def regression_posterior(fit: RegressionFit, prior: Any) -> RegressionPosterior:
         engine = model.engine("auto") if model.design.pivotal else None
         return engine if isinstance(engine, ConditionalEngine) else None
 
-    rows = dict(zip(terms.names, model.standardised(np.eye(len(terms.names)))[1], strict=True))
-    rotated = {name: row for name, row in rows.items() if name in free and name not in laws}
+    each = zip(terms.names, rows, strict=True)
+    rotated = {name: row for name, row in each if name in free and name not in laws}
     life = location_scale_model(problem, scale, coefficients, basis, exact, rotated)
     return RegressionPosterior(fit, spelled(laws, free, "invariant"), model, terms, problem, life)

@@ -23,7 +23,7 @@ from coverset.models.regression.evaluation import (
     table_of,
     translated,
 )
-from coverset.models.regression.frames import header_of, headers
+from coverset.models.regression.frames import as_integers, header_of, headers
 from coverset.models.regression.temperature import Temperatures, temperatures_of
 from coverset.models.regression.terms import Terms
 from coverset.numerics.arrays import Array
@@ -132,8 +132,7 @@ class FormulaTerms(Terms):
             if (places >= 0).all():
                 return np.array(levels, dtype=seen.dtype)[places]
         numbers = checks.numbers(values, name)
-        whole = seen.dtype.kind in "iu" and (numbers == np.rint(numbers)).all()
-        return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
+        return as_integers(numbers) if seen.dtype.kind in "iu" else numbers
 
     def _design(self, columns: Mapping[str, Array], size: int) -> Array:
         table = table_of(columns, self.factors)

@@ -89,6 +89,12 @@ def checked_column(values: Any, name: str) -> Array:
     return raw if raw.dtype.kind in "iub" else numbers
 
 
+def as_integers(values: Array) -> Array:
+    """Floats as integers, if that keeps every one of them."""
+    whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
+    return values.astype(np.int64) if whole else values
+
+
 def _is_level(value: Any) -> bool:
     """Whether `value` is text, or a bin such as ``pandas.cut`` makes."""
     return isinstance(value, str | bytes) or type(value).__name__ == "Interval"

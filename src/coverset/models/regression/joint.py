@@ -36,7 +36,7 @@ def regression_joint(fit: "RegressionFit", method: str) -> Joint:
 
 
 def _contour(fit: "RegressionFit", free: tuple[Any, ...], method: str) -> Contour:
-    unsure = method != "wald" and fit.design.rounded and fit.design.rounded.others
+    unsure = method != "wald" and fit.design.rounding_unknown
     if method == "bonferroni" or len(free) == 1 or unsure:
         source = fit.using("wald") if method == "wald" else fit
         return Rectangle([source[name] for name in free])

@@ -4,15 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-import numpy as np
-
 from coverset.errors import DataError
 from coverset.files import words
 from coverset.files.arrays import could_be_unnamed, refuse_unnamed
 from coverset.files.frames import named_index
 from coverset.files.reading import Reading, naming
 from coverset.files.table import Table
-from coverset.models.regression.frames import Renamed, headers
+from coverset.models.regression.frames import Renamed, as_integers, headers
 from coverset.numerics.arrays import Array
 
 #: The name of the response where lives come from dates.
@@ -55,12 +53,7 @@ class _Frame(Renamed):
         column = self.columns[name]
         with naming(self.rows.source):
             values = self.rows.column(column)
-        whole = (
-            values.dtype != object
-            and (values == np.rint(values)).all()
-            and abs(values).max() < 2**53
-        )
-        return values.astype(np.int64) if whole else values
+        return values if values.dtype == object else as_integers(values)
 
     def header(self, name: str) -> str:
         return self.rows.table.titled(self.columns[name]) if name in self.columns else name
