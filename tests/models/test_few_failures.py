@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 
 import coverset as cs
 from benchmarks.coverage_table import SURELY_INSIDE, misses
@@ -177,6 +177,49 @@ def test_the_miss_rate_is_not_spent_twice(allowed, shape, time):
     for one in life[(ratio < SURELY_INSIDE / 2) | ((life < 1).sum(axis=1) < 2)]:
         fit = cs.fit(np.minimum(one, 1), "weibull", failed=one < 1, end=1)
         missed += misses(fit.survival(time), truth)[0]
+    assert_rate(missed, runs, 0.025, at_most=True)
+
+
+@pytest.mark.parametrize("shape", [0.4, 6.0])
+def test_a_test_stopped_at_its_first_failure_keeps_its_rate(shape):
+    # Equally likely first failures of 12 units. A tail of 2.5% is two of them.
+    law = stats.weibull_min(shape)
+    first = law.isf(((np.arange(80) + 0.5) / 80) ** (1 / 12))
+    # A first failure on its far side rules out the outer two shares, and must spare the others.
+    shares = np.array([0.002, 0.004, 0.2, 0.39])
+    times, found = law.ppf(shares), []
+    for time in first:
+        fit = stopped(12, time, at=time, censoring="type2")
+        quantities = fit.survival(times), fit.quantile(shares), fit.mean(), fit.future()
+        each = [quantity.interval() for quantity in quantities]
+        assert {one.guarantee for one in each} == {"conservative"}
+        found.append(np.vstack([np.column_stack(tuple(one)) for one in each]))
+    low, high = np.transpose(found)
+    truths = np.array([*(1 - shares), *times, law.mean()])[:, None]
+    assert (low[:-1] > truths).sum(axis=1).max() <= 2
+    assert (high[:-1] < truths).sum(axis=1).max() <= 2
+    assert max(law.cdf(low[-1]).mean(), law.sf(high[-1]).mean()) <= 0.025
+
+
+@pytest.mark.parametrize("fixed", [None, {"sigma": 0.5}])
+def test_staggered_ends_keep_the_rate_of_a_lower_bound(fixed):
+    end, runs, missed = np.repeat([0.8, 1.0], 6), 1000, 0
+
+    def law(scale):
+        return stats.lognorm(0.5, scale=scale)
+
+    # No failure is just too rare under the truth, so that outcome uses up the most.
+    true = law(optimize.brentq(lambda scale: law(scale).sf(end).prod() - 0.0249, 0.5, 5))
+    life, truth = true.rvs((runs, 12), random_state=np.random.default_rng(3)), true.sf(0.8)
+
+    def survival(life, **options):
+        data = {"failed": life < end, "end": end, "fixed": fixed}
+        return cs.fit(np.minimum(life, end), "lognormal", **data, **options).survival(0.8)
+
+    ratio = survival(life, axis=1, method="likelihood").plausibility(truth, "lower")
+    for one in map(survival, life[(ratio < SURELY_INSIDE / 2) | ((life < end).sum(axis=1) < 2)]):
+        assert one.guarantee == "conservative"
+        missed += misses(one, truth)[0]
     assert_rate(missed, runs, 0.025, at_most=True)
 
 
