@@ -1,3 +1,4 @@
+from .core.derive import derive as derive
 from .core.fit import Check as Check
 from .core.fit import Fit as Fit
 from .core.guarantee import Guarantee as Guarantee
@@ -19,11 +20,13 @@ from .errors import CoversetError as CoversetError
 from .errors import DataError as DataError
 from .files import Reading as Reading
 from .files import read as read
+from .fits.call import fit as fit
 from .fits.counts import binomial as binomial
 from .fits.counts import poisson as poisson
-from .fits.one_sample import fit as fit
 from .fits.power_law import power_law as power_law
 from .fits.regression import regress as regress
+from .fits.stress_strength import stress_strength as stress_strength
+from .fits.system import system as system
 from .fits.user import model as model
 from .present.analyse import analyse as analyse
 from .present.contents import Result as Result

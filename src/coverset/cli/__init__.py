@@ -3,6 +3,7 @@
 import click
 
 from coverset.cli.binomial import binomial
+from coverset.cli.compare import compare
 from coverset.cli.console import Commands
 from coverset.cli.coverage import coverage
 from coverset.cli.fit import fit
@@ -14,7 +15,7 @@ from coverset.cli.regress import regress
 
 @click.group(
     cls=Commands,
-    commands=[fit, regress, growth, binomial, poisson, hpd, coverage],
+    commands=[fit, compare, regress, growth, binomial, poisson, hpd, coverage],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="coverset", prog_name="coverset")

@@ -13,9 +13,12 @@ from coverset.errors import DataError
 from coverset.files.reading import naming
 from coverset.fits.groups import Group, alone, blaming
 from coverset.present.analysis import Verb, asking
+from coverset.present.comparison import compared
 from coverset.present.contents import Entry
 from coverset.present.document import Document
 
+#: Up to this many counts are compared with the first, even with no ``--reference``.
+_MOST_COMPARED = 12
 _Cases = list[tuple[Group, dict[str, float]]]
 
 
@@ -38,7 +41,13 @@ def run_counts(
         analysis = questions.analysis_of(options, partial(asking, verbs))
         if analysis.points:
             raise DataError("This fit has one parameter: give --test one NAME=VALUE.")
-        return analysis.document(parts, None, file, update)
+        document = analysis.document(parts, None, file, update)
+        few = 1 < len(parts) <= _MOST_COMPARED and analysis.prior is None
+        if options.reference is None and not few:
+            return document
+        if analysis.prior is not None:
+            raise DataError("Posteriors are not compared: leave out --reference or the prior.")
+        return compared(document, analysis, parts, options.reference)
 
     run(options, work)
 

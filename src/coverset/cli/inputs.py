@@ -1,11 +1,13 @@
 """From a command's file and options to observations, their groups and their design."""
 
 import gc
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
 from coverset.cli import parsing
 from coverset.cli.options import Options
+from coverset.errors import DataError
 from coverset.files.assembly import reading_of
 from coverset.files.layout import table_of
 from coverset.files.reading import Reading, naming
@@ -49,12 +51,26 @@ def groups_of(options: Options, table: Table, rows: Array) -> Groups:
         return groups_in(table, options.by, rows)
 
 
+def _family(text: str, option: str) -> Any:
+    return parsing.law(text, option) if "(" in text else text
+
+
+def families_of_modes(options: Options, usual: Any) -> dict[str, Any]:
+    """The families of ``--mode-dist`` by mode. Any other mode has the `usual` one."""
+    if not options.mode:
+        raise DataError("--mode-dist needs --mode COL.")
+    given = (text.partition("=") for text in options.mode_dist)
+    return defaultdict(
+        lambda: usual,
+        {mode.strip(): _family(name.strip(), "--mode-dist") for mode, _, name in given},
+    )
+
+
 def design_from(options: Options) -> dict[str, Any]:
     """The keywords that `fit` and `regress` share, except for an ``end`` that is a column."""
-    dist = options.dist
     times = options.schedule and options.schedule.split(",")
     return {
-        "dist": parsing.law(dist, "--dist") if "(" in dist else dist,
+        "dist": _family(options.dist, "--dist"),
         "censoring": options.censoring,
         "rounding": options.rounding,
         "fixed": parsing.figures_by_name(options.fixed, "--fixed") or None,

@@ -10,8 +10,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 #: The options that shared code reads, as they stand in a command that lacks them.
 _ABSENT: dict[str, Any] = {
-    **dict.fromkeys(["by", "joint", "all_of", "tolerance"], ()),
+    **dict.fromkeys(
+        ["by", "joint", "future", "all_of", "tolerance", "test", "assess", "prior"], ()
+    ),
     **dict.fromkeys(["end", "scheduler"]),
+    **dict.fromkeys(["posterior", "hpd", "compare"], False),
 }
 
 
@@ -56,6 +59,7 @@ def choice(name: str, text: str, *values: str) -> Callable[[F], F]:
 
 
 by = repeated("--by", "COL", "Fit each group of rows by itself.")
+reference = option("--reference", "LABEL", "The group to compare with. By default, the first.")
 layout = together(
     repeated("--where", "COL=VALUE", "Only the rows with this value; COL!=VALUE for the others."),
     option("--sheet", "NAME", "The worksheet of a workbook."),
@@ -169,6 +173,7 @@ formats = together(
 counts = together(
     option("--file", "FILE", "A table with a count on each row."),
     repeated("--by", "COL", "Pool the rows of each group."),
+    reference,
     choice("--method", "How the two tails are shared.", "auto", "central", "blaker", "unified"),
     *(levels, evidence, priors, compare, layout, formats),
 )

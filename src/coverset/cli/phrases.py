@@ -5,7 +5,7 @@ import re
 from coverset.files.request import IN_PYTHON
 
 _KEYWORD = re.compile(
-    r"(?<![\w'-])(censoring|rounding|end|fixed|method|level|side|schedule|support|dist|system|prior)="
+    r"(?<![\w'-])(censoring|rounding|end|fixed|method|level|side|schedule|support|dist|system|prior|mode)="
     r"(?:'([^']*)'|\{'(\w+)': ([^}]*)\}|([\w-]+(?:\.\d+)?))?"
 )
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from operator import methodcaller
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from coverset.numerics.parallel import mapped
 
 #: For each side, the ends that are solved for: 0 is the lower end and 1 the upper.
 ENDS: dict[Side, tuple[int, ...]] = {"both": (0, 1), "lower": (0,), "upper": (1,)}
+#: The side that each becomes under a falling function.
+MIRRORED: dict[Side, Side] = {"both": "both", "lower": "upper", "upper": "lower"}
 
 
 class Solution(NamedTuple):
@@ -133,25 +136,50 @@ class Certain(Curve):
 
 
 class Converted(Curve):
-    """A curve seen through an increasing `transform` with a plain shift and stretch."""
+    """A curve seen through a monotone `transform`."""
 
     def __init__(self, curve: Curve, transform: Transform) -> None:
         self.curve, self.transform = curve, transform
         self.guarantee, self.method, self.notes = curve.guarantee, curve.method, curve.notes
-        self.range = tuple(transform.forward(np.array(curve.range)).tolist())
+
+    @cached_property
+    def range(self) -> tuple[float, float]:  # type: ignore[override]
+        ends = self.transform.forward(np.array([self.curve.range], dtype=float))
+        return float(ends.min()), float(ends.max())
+
+    def _side(self, side: Side) -> Side:
+        return side if self.transform.increasing else MIRRORED[side]
+
+    def _working(self, values: Array) -> Array:
+        x = np.clip(self.transform.inverse(values), *self.curve.range)
+        if not self.curve.integer:
+            return x
+        return np.where(np.isclose(x, np.rint(x), rtol=1e-12, atol=1e-9), np.rint(x), x)
 
     def estimate(self) -> Array:
-        return self.transform.forward(self.curve.estimate())
+        return self.transform.forward(self.curve.estimate()[:, None])[:, 0]
 
     def tails(self, values: Array) -> tuple[Array, Array]:
-        return self.curve._tails_anywhere(self.transform.inverse(values))
+        rising, falling = self.curve._tails_anywhere(self._working(values))
+        return (rising, falling) if self.transform.increasing else (falling, rising)
+
+    def plausibility(self, values: Array, side: Side) -> Array:
+        return self.curve.plausibility(self._working(values), self._side(side))
+
+    def supremum(self, low: Array, high: Array, side: Side) -> Array:
+        a, b = self._working(low), self._working(high)
+        return self.curve.supremum(np.minimum(a, b), np.maximum(a, b), self._side(side))
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        return self.transform.forward(self.curve.bounds(tail, ends))
+        own = ends if self.transform.increasing else tuple(1 - end for end in ends)
+        return self.transform.forward(self.curve.bounds(tail, own))
 
     def solve(self, alpha: float, side: Side) -> Solution:
-        found = self.curve.solve(alpha, side)
-        return found._replace(pieces=self.transform.forward(found.pieces))
+        found = self.curve.solve(alpha, self._side(side))
+        ends = self.transform.forward(found.pieces.reshape(len(found.pieces), -1))
+        # Sorting leaves the padding last.
+        ends = ends if self.transform.increasing else np.sort(ends)
+        return found._replace(pieces=ends.reshape(found.pieces.shape))
 
 
 class Gathered(Curve):

@@ -98,6 +98,48 @@ class Hull(Curve):
         return _merged(pieces, found)._replace(method=first.method, guarantee=guarantee)
 
 
+class _Element(Curve):
+    """One of the `size` elements of a `curve`."""
+
+    def __init__(self, curve: Curve, index: int, size: int) -> None:
+        self._curve, self._one, self._size = curve, slice(index, index + 1), size
+        self.guarantee, self.method, self.notes = curve.guarantee, curve.method, curve.notes
+        self.range, self.integer = curve.range, curve.integer
+
+    def _for_all(self, values: Array) -> Array:
+        return values.repeat(self._size, axis=0)
+
+    def estimate(self) -> Array:
+        return self._curve.estimate()[self._one]
+
+    def tails(self, values: Array) -> tuple[Array, Array]:
+        rising, falling = self._curve._tails_anywhere(self._for_all(values))
+        return rising[self._one], falling[self._one]
+
+    def plausibility(self, values: Array, side: Side) -> Array:
+        return self._curve.plausibility(self._for_all(values), side)[self._one]
+
+    def supremum(self, low: Array, high: Array, side: Side) -> Array:
+        return self._curve.supremum(self._for_all(low), self._for_all(high), side)[self._one]
+
+    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
+        return self._curve.bounds(tail, ends)[self._one]
+
+    def solve(self, alpha: float, side: Side) -> Solution:
+        found = self._curve.solve(alpha, side)
+        return found._replace(pieces=found.pieces[self._one])
+
+
+def element_of(curve: Curve, index: int, size: int) -> Curve:
+    """One of the `size` elements of a `curve`."""
+    if isinstance(curve, Gathered):
+        places, part = next(part for part in curve.parts if index in part[0])
+        return element_of(part, places.tolist().index(index), len(places))
+    if isinstance(curve, Certain):
+        return Certain(curve.estimate()[index, None])
+    return curve if size == 1 else _Element(curve, index, size)
+
+
 def joined(curves: Sequence[Curve]) -> Curve:
     """Curves of equal size as one, in their order."""
     if len(curves) == 1:

@@ -64,6 +64,8 @@ class Call(NamedTuple):
         return f"{verb}({', '.join(written)})"
 
 
+#: The verbs that give something still to be seen, whose interval is a prediction.
+OUTCOMES = ("future", "next_failure", "failures_by")
 #: A parameter that the user named. Its name says nothing of its meaning or its unit.
 PARAMETER = Call("parameter")
 #: A parameter of one of the package's own laws, whose name has its textbook meaning.

@@ -1,23 +1,27 @@
 """The questions that every quantity answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coverset.core import arguments
+from coverset.core import arguments, arithmetic
 from coverset.core.arguments import SIDES, Side
 from coverset.core.assertion import membership, partition
-from coverset.core.curve import Curve
+from coverset.core.curve import MIRRORED, Certain, Converted, Curve
+from coverset.core.derived import joined
+from coverset.core.formula import Formula, Function, Origin, Span, Variable
+from coverset.core.functions import Derived
 from coverset.core.guarantee import Guarantee
-from coverset.core.interval import Call, Interval, Printable, shown
+from coverset.core.interval import OUTCOMES, Call, Interval, Printable, shown
+from coverset.core.monotone import monotone
 from coverset.core.transform import Transform
 from coverset.errors import DataError
 from coverset.numerics.arrays import Array, Numbers, finished
 
-_MIRRORED: dict[Side, Side] = {"both": "both", "lower": "upper", "upper": "lower"}
 _UNCHANGED = Transform()
 
 
@@ -49,11 +53,12 @@ class Assessment(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Quantity(Printable):
+class Quantity(Printable, arithmetic.Arithmetic["Quantity"]):
     """A parameter, a function of the parameters or a future value; or an array of them.
 
     A fit or `coverset.infer` makes it. It gives an `interval` at any level, the `plausibility` of
-    any value, and through `assess` the evidence on any assertion.
+    any value, and through `assess` the evidence on any assertion. Quantities and numbers combine by
+    ``+ - * / **`` into new quantities: see `coverset.derive`.
 
     Attributes
     ----------
@@ -80,6 +85,10 @@ class Quantity(Printable):
     remarks: tuple[str, ...] = ()
     """Notes from the model, beside those of the curve."""
     call: Call | None = None
+    origin: Origin | None = None
+    """Its place among the parameters of a fit, if it is a function of them."""
+    formula: Formula | Variable | None = None
+    """How it was made from other quantities, if it was."""
 
     @property
     def estimate(self) -> Numbers:
@@ -231,6 +240,59 @@ class Quantity(Printable):
             finished(self._supremum(inside, side, closed=True), self.shape),
         )
 
+    def named(self, name: str) -> "Quantity":
+        """The same quantity under another name.
+
+        Parameters
+        ----------
+        name
+            The name to print and to store.
+
+        Returns
+        -------
+        Quantity
+            A copy with that name, which reports show as it is.
+
+        Examples
+        --------
+        >>> import coverset as cs
+        >>> (100 * cs.binomial(3, 10)["p"]).named("percent").interval()
+        percent: [6.674, 65.245] (95%, conservative; central (Clopper–Pearson))
+        """
+        node = None if isinstance(self._node, np.ndarray) else self._node
+        return replace(self, name=str(name), call=None, formula=node)
+
+    def _derived(self, function: Callable[..., Array], terms: Sequence[Any]) -> "Quantity":
+        return combined(function, terms)
+
+    def _through(self, transform: Transform, **labels: Any) -> "Quantity":
+        """The same curve under another `transform`."""
+        return Quantity(curve=self.curve, transform=transform, shape=self.shape, **labels)
+
+    @cached_property
+    def _node(self) -> Variable | Formula | Array:
+        """What stands for it in a formula."""
+        if self.formula:
+            return self.formula
+        if isinstance(self.curve, Certain):
+            return np.asarray(self.estimate)
+        apart = arithmetic.FUTURE if self.call and self.call.verb in OUTCOMES else ""
+        if self.origin is None and self.guarantee == Guarantee.POSTERIOR:
+            apart = arithmetic.POSTERIOR
+        return Variable(
+            self.curve,
+            self.transform,
+            self.shape,
+            None if apart else self.origin,
+            apart,
+            self._through,
+        )
+
+    @property
+    def _node_key(self) -> Hashable:
+        """It is equal for one quantity that was asked for twice."""
+        return self._node.key if isinstance(self._node, Variable) else id(self)
+
     def _assess_predicate(self, predicate: Callable[..., Any], side: Side) -> Assessment:
         whole, (least, most) = self.curve.integer, self._range()
         holds = membership(predicate, (self.name,), {}, whole)
@@ -253,7 +315,7 @@ class Quantity(Printable):
 
     def _working_side(self, side: Side) -> Side:
         arguments.choice(side, SIDES, "side")
-        return side if side == "both" or self.transform.increasing else _MIRRORED[side]
+        return side if side == "both" or self.transform.increasing else MIRRORED[side]
 
     def _working(self, values: Array) -> Array:
         return np.clip(self.transform.inverse(values), *self.curve.range)
@@ -279,6 +341,33 @@ class Quantity(Printable):
 
     def __repr__(self) -> str:
         return f"{self.name}: estimate {shown(self.estimate)} ({self.guarantee}; {self.method})"
+
+
+def combined(
+    function: Callable[..., Array],
+    terms: Sequence[Any],
+    name: str | None = None,
+    span: Span | None = None,
+) -> Quantity:
+    """A `function` of quantities and numbers. It takes arrays, and `span` may give its range."""
+    nodes = [one._node if isinstance(one, Quantity) else arithmetic.constant(one) for one in terms]
+    formula = arithmetic.formula_of(function, nodes, span)
+    if name is None:
+        names = [one.name if isinstance(one, Quantity) else shown(one, 15) for one in terms]
+        name = arithmetic.name_of(function, list(map(str, names)))
+    notes = (note for one in terms if isinstance(one, Quantity) for note in one.remarks)
+    labels: Any = {"name": name, "remarks": tuple(dict.fromkeys(notes)), "formula": formula}
+    if formula.uniform and (sole := formula.sole):
+        inner, *placing = sole.transform
+        if link := monotone(Function.of(formula, None), sole.range, inner):
+            transform = Transform(link, *placing)
+            if sole.curve.integer:
+                return Quantity(curve=Converted(sole.curve, transform), shape=sole.shape, **labels)
+            return sole.through(transform, **labels)
+    if formula.sole and formula.sole.apart and formula.uniform:
+        raise DataError(formula.sole.apart)
+    each = [Derived(partial(Function.of, formula, i)) for i in range(prod(formula.shape))]
+    return Quantity(curve=joined(each), shape=formula.shape, **labels)
 
 
 def user_pieces(

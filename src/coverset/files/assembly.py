@@ -16,7 +16,7 @@ from coverset.files.request import Request
 from coverset.files.roles import Roles, roles_of
 from coverset.files.rows import from_ends, from_lists, from_values, limit_role
 from coverset.files.selection import group_index, refuse_deciding
-from coverset.files.status import signs_of
+from coverset.files.status import signs_of, signs_of_modes
 from coverset.files.table import Table
 from coverset.files.vocabulary import is_known
 from coverset.numerics.arrays import Array
@@ -29,7 +29,8 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
     claimed = [*request.claimed, *by]
     if isinstance(request.end, str):
         claimed.append(table.find(request.end, "--end"))
-    aside = {*ignored, *claimed, *(i for i in table.filters if len(table.keys(i)[0]) == 1)}
+    mode = None if request.mode is None else table.find(request.mode, "--mode")
+    aside = {mode, *ignored, *claimed, *(i for i in table.filters if len(table.keys(i)[0]) == 1)}
     for column in set(by) - set(ignored):
         if words.header_key(table.names[column]) in words.FAILED | words.DETECTED:
             refuse_deciding(table, column, None, "--by")
@@ -37,7 +38,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
     # A readout table lists each cell of a regression in turn.
     parted = request.claimed and len(table.lines) <= MOST_READOUTS
     cells = group_index(table, [*by, *request.claimed]) if parted else groups
-    roles = roles_of(table, request, aside, cells)
+    roles = roles_of(table, request, {one for one in aside if one is not None}, cells)
     if request.codes and "status" not in roles:
         raise DataError("No column holds that status code. Check it, and give --status COL.")
 
@@ -45,6 +46,8 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         return [i for i in range(len(table.names)) if i not in aside and i not in roles.values()]
 
     stated = _stated(table, roles, request)
+    if mode is not None and not roles.keys() & {"status", "failures", "lower", "tested"}:
+        stated = None if request.complete else signs_of_modes(table, mode)
     roles |= limit_role(table, roles, stated, unused()) if "value" in roles else {}
     rows, lower, upper, repeats, end = _observations(table, roles, stated, request, cells)
     reading = Reading(
@@ -58,6 +61,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         claimed=claimed,
         ignored=ignored,
         end=end,
+        mode=mode,
     )
     for column in set(by) - set(ignored):
         marked = stated is None and len(rows) == len(groups) and reading.suspended.any()

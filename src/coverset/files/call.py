@@ -31,6 +31,7 @@ def read(
     date_order: str | None = None,
     end: float | str | None = None,
     system: Column | None = None,
+    mode: Column | None = None,
     where: Any = None,
     ignore: Column | Sequence[Column] = (),
     complete: bool = False,
@@ -74,6 +75,9 @@ def read(
         The planned end, or its column. With no status, a value at its end is a suspension.
     system
         The column that names each row's system, for `power_law`.
+    mode
+        The column of failure modes. With no status column, a row with no mode is a suspension.
+        Give the same name to ``fit(..., mode=)``.
     where
         The rows to keep: ``{"lot": "A"}``, ``{"lot": ["A", "B"]}``, ``"lot=A"`` or ``"lot!=C"``.
     ignore

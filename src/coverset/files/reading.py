@@ -50,6 +50,31 @@ class Reading(Printable, Recorded):
     settings: Sequence[int] = ()
     """Unused columns of a few numbers, such as stresses. A regression may yet explain them."""
 
+    mode: int | None = None
+    """The column of failure modes, if one was named."""
+
+    def with_modes(self, column: int | None) -> "Reading":
+        """With a column that names each failure's mode.
+
+        Parameters
+        ----------
+        column
+            Its place, from 0, or None for no such column.
+
+        Returns
+        -------
+        Reading
+            A copy in which that column is accounted for.
+
+        Examples
+        --------
+        >>> import coverset as cs
+        >>> data = cs.read({"hours": [31, 48], "status": ["F", "F"], "mode": ["leak", "crack"]})
+        >>> data.with_modes(2).used["mode"]
+        'mode'
+        """
+        return replace(self, mode=column, settings=[one for one in self.settings if one != column])
+
     def facts(self) -> dict[str, Any]:
         """What was read, as plain values, for the ``file`` entry of the JSON format.
 
@@ -66,6 +91,7 @@ class Reading(Printable, Recorded):
         []
         """
         roles = {role: self.roles[role] for role in _ROLES + _ROLES_BESIDE if role in self.roles}
+        roles |= {} if self.mode is None else {"mode": self.mode}
         return self.table.facts(self.source, roles, self.claimed)
 
     @property

@@ -12,7 +12,7 @@ IN_PYTHON = " In Python, each --option is a keyword of read()."
 
 _COLUMNS = ("value", "status", "count", "lower", "upper", "limit", "start", "stop", "system")
 _CODES = ("failed", "suspended", "detected", "nondetect")
-_PLAIN = ("where", "end", "as_of", "date_order", "complete", "readout")
+_PLAIN = ("mode", "where", "end", "as_of", "date_order", "complete", "readout")
 _LAYOUT = ("sheet", "header", "decimal", "separator")
 
 
@@ -26,6 +26,7 @@ class Request:
     """The status codes under each option, such as ``{"failed": ["F"]}``."""
     ignore: Sequence[Column] = ()
     by: Sequence[Column] = ()
+    mode: Column | None = None
     claimed: Collection[int] = ()
     """Columns that the caller uses, as covariates."""
     purpose: Purpose = "sample"

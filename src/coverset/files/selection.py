@@ -103,7 +103,8 @@ def refuse_deciding(table: Table, column: int, signs: Array | None, option: str)
         codes = {keys[code] for code in np.unique(index[failures])}
         raise DataError(
             f"Column {name!r} decides which units failed, so {option} would drop units that "
-            f"count as suspensions. Leave it out, and for one failure mode give --status {name!r} "
+            f"count as suspensions. Leave it out. For all its failure modes give --mode {name!r}, "
+            f"and for one --status {name!r} "
             f"--failed CODE, where CODE is one of {table.shown(column, codes)}. If the column "
             f"was settled before any unit failed, add --ignore {name!r}."
         )

@@ -120,6 +120,30 @@ def signs_of(table: Table, roles: Mapping[str, int], codes: Codes, named: bool =
     return coded(table, column, meaning)
 
 
+def marks_no_failure(label: str) -> bool:
+    """Whether a label of a failure mode is missing, or is a word for a suspension."""
+    key = words.cell_key(label)
+    return words.is_gap(key) or (len(key) > 1 and WORDS.get(key) == ABOVE)
+
+
+def signs_of_modes(table: Table, column: int) -> Array | None:
+    """Each row's sign from its failure mode, for a table with no status. None if all have one."""
+    keys = table.keys(column)[0]
+    if idle := [key for key in keys if marks_no_failure(key)]:
+        table.notes.append(
+            f"Rows with {table.shown(column, idle)} for a mode were read as suspensions."
+        )
+        return np.where(table.among(column, idle.__contains__), ABOVE, OBSERVED)
+    if doubted := [key for key in keys if key == "0" or WORDS.get(key) == ABOVE]:
+        name = table.names[column]
+        raise DataError(
+            f"In column {name!r}, {table.shown(column, doubted)} could be a failure mode or mark a "
+            f"suspension. For a suspension give --status {name!r} --suspended CODE, and if every "
+            "unit failed, --complete."
+        )
+    return None
+
+
 def coded(table: Table, column: int, meaning: Mapping[str, int]) -> Array:
     """Each row's sign, where every code of a column must have a `meaning`."""
     keys, index = table.keys(column)

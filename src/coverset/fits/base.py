@@ -17,7 +17,9 @@ from coverset.core.quantity import Quantity
 from coverset.core.questions import Pair, Question
 from coverset.core.transform import Transform
 from coverset.data.sample import Sample
+from coverset.fits.origins import Asked
 from coverset.fits.routes import REGIONS, Route
+from coverset.laws.family import Distribution
 from coverset.numerics.arrays import Array
 
 Q = TypeVar("Q", bound=Quantity)
@@ -37,6 +39,14 @@ class Sampled(Protocol):
 
     @property
     def sample(self) -> Sample: ...
+
+
+@runtime_checkable
+class OfFamily(Sampled, Protocol):
+    """A fit of one family."""
+
+    @property
+    def family(self) -> Distribution: ...
 
 
 class Verbs(Generic[Q]):
@@ -60,8 +70,15 @@ class Verbs(Generic[Q]):
         transform: Transform,
         shape: tuple[int, ...] = (),
         remarks: tuple[str, ...] = (),
+        question: Question | None = None,
     ) -> Q:
-        return self._kind(call.name, curve, transform, shape, self._remarks + remarks, call)
+        origin = None if question is None else self._origin(question)
+        return self._kind(call.name, curve, transform, shape, self._remarks + remarks, call, origin)
+
+    def _origin(self, question: Question) -> Asked | None:
+        """What lets the answer combine with other quantities. A posterior's answers have none."""
+        answers = self._answers
+        return Asked(answers, question) if isinstance(answers, Route) else None
 
 
 class ModelVerbs(Verbs[Q]):
@@ -85,8 +102,8 @@ class ModelVerbs(Verbs[Q]):
         if question is None:
             known = Certain(np.zeros(self._batch or 1))
             return self._kind(name, known, transform, self._batch, call=self._parameter_call)
-        curve = self._answers.curve(question)
-        return self._kind(name, curve, transform, self._batch, self._remarks, self._parameter_call)
+        curve, labels = self._answers.curve(question), (self._remarks, self._parameter_call)
+        return self._kind(name, curve, transform, self._batch, *labels, self._origin(question))
 
     @property
     def _fixed(self) -> list[Any]:

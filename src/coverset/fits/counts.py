@@ -1,5 +1,6 @@
 """`binomial` and `poisson`: one count, or an array of them."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -7,12 +8,14 @@ import numpy as np
 
 from coverset.core import arguments
 from coverset.core.curve import Curve
+from coverset.core.experiment import Experiment
 from coverset.core.fit import Fit
 from coverset.core.interval import FAMILY_PARAMETER, Call, shown
 from coverset.core.quantity import Quantity
 from coverset.core.transform import Transform
 from coverset.errors import DataError, NotOfferedError
 from coverset.fits.base import call_with
+from coverset.fits.origins import Direct
 from coverset.models.counts.central import (
     LARGEST,
     FutureEvents,
@@ -20,6 +23,7 @@ from coverset.models.counts.central import (
     Proportion,
     Signal,
 )
+from coverset.models.counts.experiment import Arrivals, Trials
 from coverset.numerics.arrays import Array
 
 if TYPE_CHECKING:
@@ -46,6 +50,21 @@ class CountFit(Fit):
     def using(self, method: str) -> Self:
         arguments.choice(method, METHODS, "method")
         return replace(self, method=self._default if method == "auto" else method)
+
+    @abstractmethod
+    def _curve(self, at: slice) -> Curve:
+        """That of the parameter, for some of the counts."""
+
+    @abstractmethod
+    def _experiment(self, index: int) -> Experiment:
+        """One of the counts."""
+
+    def _element(self, index: int) -> tuple[Curve, Experiment]:
+        return self._curve(slice(index, index + 1)), self._experiment(index)
+
+    def _quantity(self, name: str, transform: Transform) -> Quantity:
+        curve, origin = self._curve(slice(None)), Direct(self._element, self.k)
+        return Quantity(name, curve, transform, self.k.shape, (), FAMILY_PARAMETER, origin)
 
     def check(self) -> NoReturn:
         """Refuse: each count has a parameter of its own, so no count can speak against the law."""
@@ -75,13 +94,18 @@ class BinomialFit(CountFit):
         return ("p",)
 
     def _parameter(self, name: str) -> Quantity:
-        k, n = self.k.ravel(), self.n.ravel()
-        curve: Curve = Proportion(k, n)
-        if self.method != "central":
-            from coverset.models.counts.ordered import binomial_sets
+        return self._quantity(name, Transform())
 
-            curve = binomial_sets(self.method, Proportion(k, n))
-        return Quantity(name, curve, shape=self.k.shape, call=FAMILY_PARAMETER)
+    def _curve(self, at: slice) -> Curve:
+        central = Proportion(self.k.ravel()[at], self.n.ravel()[at])
+        if self.method == "central":
+            return central
+        from coverset.models.counts.ordered import binomial_sets
+
+        return binomial_sets(self.method, central)
+
+    def _experiment(self, index: int) -> Experiment:
+        return Trials(self.k.item(index), self.n.item(index))
 
     def future(self, of: int = 1) -> Quantity:
         """The number of successes in `of` new trials. Its intervals are conservative.
@@ -177,14 +201,18 @@ class PoissonFit(CountFit):
         return ("rate",)
 
     def _parameter(self, name: str) -> Quantity:
-        signal = Signal(self.k.ravel(), self.background.ravel(), self.method == "unified")
-        curve: Curve = signal
-        if self.method != "central":
-            from coverset.models.counts.ordered import poisson_sets
+        return self._quantity(name, Transform(stretch=1 / self.exposure.reshape(-1, 1)))
 
-            curve = poisson_sets(self.method, signal)
-        per_unit = Transform(stretch=1 / self.exposure.reshape(-1, 1))
-        return Quantity(name, curve, per_unit, self.k.shape, call=FAMILY_PARAMETER)
+    def _curve(self, at: slice) -> Curve:
+        signal = Signal(self.k.ravel()[at], self.background.ravel()[at], self.method == "unified")
+        if self.method == "central":
+            return signal
+        from coverset.models.counts.ordered import poisson_sets
+
+        return poisson_sets(self.method, signal)
+
+    def _experiment(self, index: int) -> Experiment:
+        return Arrivals(self.k.item(index), self.background.item(index))
 
     def future(self, exposure: Any = 1.0, *, of: int = 1) -> Quantity:
         """The count in `of` new periods of `exposure` each. Its intervals are conservative.

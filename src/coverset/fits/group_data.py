@@ -1,4 +1,4 @@
-"""The data and the ``by=`` of `coverset.analyse`, as a sample and its groups."""
+"""The data with their ``by=`` and ``mode=``, as a sample and its groups."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -17,38 +17,87 @@ from coverset.files.reading import Reading, naming
 from coverset.files.request import Request, several
 from coverset.files.selection import refuse_deciding
 from coverset.files.source import cell_text, is_frame, name_of
+from coverset.fits.comparison import GroupFits
 from coverset.fits.given import refuse_beside_scipy, unpacked
 from coverset.fits.group_samples import SampleFits
 from coverset.fits.groups import Groups, grouped, groups_in
+from coverset.numerics.arrays import Array
 
 
 def samples_of(data: Any, by: Any, settings: dict[str, Any]) -> tuple[SampleFits, Groups]:
     """From a file, a frame, a reading or values, with the keywords of `fit` as `settings`."""
     failed, count, end = (settings.pop(key, None) for key in ("failed", "count", "end"))
+    mode = settings.pop("mode", None)
+    column = mode if isinstance(mode, str | int) else None
     is_table = isinstance(data, str | os.PathLike) or is_frame(data)
     if is_table or isinstance(data, Reading):
         names = several(by)
         if failed is not None or count is not None:
             raise DataError("A table has its own status and counts: name them in read().")
-        if not all(isinstance(name, str | int) for name in names):
-            raise DataError("With a table, by= is a column's name or a list of such names.")
+        labelled = (
+            not is_table and np.shape(by) == data.lower.shape and len(names) > len(data.table.names)
+        )
+        if labelled or not all(isinstance(name, str | int) for name in names):
+            if is_table:
+                raise DataError("With a table, by= is a column's name or a list of such names.")
+            names = []
         if is_table:
-            request = Request(by=names, end=end)
+            request = Request(by=names, end=end, mode=column)
             with naming(data):
                 reading = reading_of(table_of(data, request), name_of(data), request)
         else:
             reading = _claiming(data if end is None else data.ended(end), names)
-        fits = SampleFits.of_reading(reading, settings, end is not None)
-        return fits, groups_in(reading.table, names, reading.rows)
+        if mode is None or not is_table:
+            reading = reading.with_modes(
+                None if column is None else reading.table.find(column, "mode=")
+            )
+        fits, size = SampleFits.of_reading(reading, settings, end is not None), len(reading.rows)
+        if column is None and mode is not None:
+            fits.settings["mode"] = _for_each_row(mode, "mode", size)
+        return fits, groups_in(
+            reading.table, names, reading.rows
+        ) if names or by is None else _labelled(by, size)
     if hasattr(data, "num_censored"):
-        refuse_beside_scipy(by=by)
+        refuse_beside_scipy(by=by, mode=mode)
     data, failed, end = unpacked(data, failed, count, end, "auto")
     sample = checked_sample(data, failed=failed, count=count)
     size = len(sample.lower)
     if np.ndim(end) and np.shape(end) != (size,):
         raise DataError(f"The lengths differ: end has {np.size(end)} entries and data has {size}.")
     groups = [(None, np.arange(size))] if by is None else _labelled(by, size)
-    return SampleFits(sample, settings | {"end": end}), groups
+    labels = None if mode is None else _for_each_row(mode, "mode", size)
+    return SampleFits(sample, settings | {"end": end, "mode": labels}), groups
+
+
+def labelled_fit(data: Any, by: Any, common_shape: bool, settings: dict[str, Any]) -> Any:
+    """What `fit` gives with ``by=`` or ``mode=``. `settings` are its other keywords."""
+    fits, groups = samples_of(data, by, settings)
+    parts = fits.with_common_shape(groups) if common_shape else fits.parts(groups, batch=False)
+    if by is None:
+        return parts[0].fit
+    # A label stays what the user gave, such as a number. Those of a table are its text.
+    own = (
+        None
+        if isinstance(by, Mapping) or "group" not in (groups[0][0] or ())
+        else np.asarray(by, dtype=object)
+    )
+    labels = []
+    for group, rows in groups:
+        texts = tuple((group or {}).values())
+        labels.append(
+            own[rows[0]] if own is not None and own.ndim else texts if texts[1:] else texts[0]
+        )
+    return GroupFits(dict(zip(labels, parts, strict=True)))
+
+
+def _for_each_row(given: Any, name: str, size: int) -> Array:
+    values = np.asarray(given, dtype=object)
+    if values.shape != (size,):
+        raise DataError(
+            f"{name}= needs a label for each of the {size} rows. It can name a column only if the "
+            "data are a file, a frame or a reading."
+        )
+    return values
 
 
 def _claiming(reading: Reading, by: Sequence[Any]) -> Reading:
@@ -72,12 +121,7 @@ def _labelled(by: Any, size: int) -> Groups:
     """The groups of a label for each row, or of a mapping from names to such labels."""
     columns = {}
     for name, given in (by if isinstance(by, Mapping) else {"group": by}).items():
-        values = np.asarray(given, dtype=object)
-        if values.shape != (size,):
-            raise DataError(
-                f"by= needs a label for each of the {size} rows. It can name a column only if the "
-                "data are a file, a frame or a reading."
-            )
+        values = _for_each_row(given, "by", size)
         texts = np.array([cell_text(value) for value in values])
         arguments.refuse(texts == "", values, "by", "give the row a label, or remove it.")
         labels, codes = np.unique(texts, return_inverse=True)

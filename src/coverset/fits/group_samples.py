@@ -10,8 +10,9 @@ from coverset.data.design import described, facts
 from coverset.data.sample import Sample
 from coverset.errors import DataError
 from coverset.files.reading import Reading
+from coverset.files.words import tidy
 from coverset.fits.groups import Group, Groups, Member, Part, alone, blaming, with_families
-from coverset.fits.one_sample import fit
+from coverset.fits.one_sample import fit_sample
 from coverset.fits.sample import SampleFit
 from coverset.models.registry import FAMILIES
 from coverset.numerics.arrays import Array
@@ -23,21 +24,25 @@ class SampleFits:
 
     data: Sample
     settings: dict[str, Any]
-    """The keywords of `fit`, with ``dist``. An ``end`` for each row is shared among the groups."""
+    """The keywords of `fit`, with ``dist``. Each row's ``end`` and ``mode`` go to its group."""
 
     @classmethod
     def of_reading(cls, reading: Reading, settings: dict[str, Any], ended: bool) -> "SampleFits":
         """For a file. `ended` says that the user gave the planned ends that the reading holds."""
-        own = {
+        own: dict[str, Any] = {
             "rounding": reading.pooled().rounding(settings.get("rounding", "auto")),
             "end": reading.planned("auto" if ended else settings.get("censoring", "auto")),
         }
+        if reading.mode is not None:
+            labels, codes = reading.table.distinct(reading.mode, tidy)
+            own["mode"] = np.array(labels, dtype=object)[codes[reading.rows]]
         return cls(reading, settings | own)
 
     def parts(self, groups: Groups, compared: str | None = None, batch: bool = True) -> list[Part]:
         """The fits. `compared` is the family's name, if other families are to go beside it."""
         numbered = [(position, *group) for position, group in enumerate(groups)]
         dist = self.settings["dist"]
+        batch &= self.settings.get("mode") is None
         if compared or not (batch and isinstance(dist, str) and dist.lower() in FAMILIES):
             return [self._single(*one, compared) for one in numbered]
         count, observed = self.data.count, self.data.observed
@@ -47,11 +52,24 @@ class SampleFits:
             alike.setdefault(key, []).append((position, group, rows))
         return [part for bucket in alike.values() for part in self._batches(bucket)]
 
+    def with_common_shape(self, groups: Groups) -> list[Part]:
+        """The fits, if all the groups have one shape."""
+        from coverset.fits.common_shape import common_shape_fits
+
+        with blaming(None, self.data, np.arange(len(self.data.lower))):
+            fits = common_shape_fits(self.data, [rows for _, rows in groups], **self.settings)
+        return [alone(fit, position, groups[position][0]) for position, fit in enumerate(fits)]
+
     def _fit(self, rows: Array, **changes: Any) -> Any:
         sample = self.data if rows.shape == self.data.lower.shape else self.data.take(rows)
         end: Any = self.settings.get("end")
         changes["end"] = np.asarray(end)[rows] if np.ndim(end) else end
-        return fit(sample, **self.settings | changes, axis=1 if sample.batched else None)
+        settings = self.settings | changes
+        if (mode := settings.pop("mode", None)) is None:
+            return fit_sample(sample, **settings, axis=1 if sample.batched else None)
+        from coverset.fits.mode_data import modes_fit
+
+        return modes_fit(Sample(sample.lower, sample.upper, sample.repeats), mode[rows], **settings)
 
     def _single(
         self, position: int, group: Group, rows: Array, compared: str | None = None

@@ -46,6 +46,8 @@ class Part(NamedTuple):
     members: Sequence[Member]
     families: Mapping[str, Callable[[], Fit]] | None = None
     """For a comparison: what gives the fit of each candidate family, this one's first."""
+    brief: bool = False
+    """Whether its parameters and its check are left to other parts."""
 
 
 def alone(fitted: Fit, position: int = 0, group: Group = None) -> Part:

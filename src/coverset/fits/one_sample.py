@@ -1,7 +1,7 @@
-"""`fit`: one sample, or a batch of samples."""
+"""One sample, or a batch of samples: from the arguments of `coverset.fit` to its fit."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Any
 
 from coverset.core import arguments
 from coverset.core.arguments import DEFAULT_SEED, Seed
@@ -18,31 +18,9 @@ if TYPE_CHECKING:
     from coverset.fits.nonparametric import NonparametricFit
 
 
-class _Options(TypedDict, total=False):
-    failed: Any
-    count: Any
-    fixed: Mapping[str, float] | None
-    censoring: str
-    end: Any
-    schedule: Any
-    rounding: str
-    method: str
-    axis: int | None
-    rng: Seed
-
-
-@overload
-def fit(
-    data: Any, dist: Literal["nonparametric"], **options: Unpack[_Options]
-) -> "NonparametricFit": ...
-@overload
-def fit(data: Any, dist: object, **options: Unpack[_Options]) -> SampleFit: ...
-
-
-def fit(
+def fit_sample(
     data: Any,
     dist: Any,
-    *,
     failed: Any = None,
     count: Any = None,
     fixed: Mapping[str, float] | None = None,
@@ -54,70 +32,7 @@ def fit(
     axis: int | None = None,
     rng: Seed = DEFAULT_SEED,
 ) -> "SampleFit | NonparametricFit":
-    """Fit one sample of independent units, or a batch of such samples.
-
-    Bounds are exact for complete and Type-II data, conservative when the censoring times were
-    planned, and otherwise labelled approximate.
-
-    Parameters
-    ----------
-    data
-        A 1-D array-like, a ``scipy.stats.CensoredData``, `between` of lower and upper ends, or
-        what `coverset.read` gives. Text such as ``"<0.5"`` or ``"500+"`` is read as in a file.
-    dist
-        ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``, ``"gamma"``,
-        ``"normal"``, ``"logistic"``, ``"gumbel"``, ``"nonparametric"``, or a smooth SciPy law on
-        the whole line.
-    failed
-        For each row, true for a failure and false for a suspension, or a word such as ``"F"``.
-    count
-        For each row, the number of units that it stands for.
-    fixed
-        Known parameters, such as ``{"shape": 2}``.
-    censoring
-        The stopping rule: ``"type2"`` (at failures, progressive included), ``"type1"`` (at a
-        time) or ``"random"``. ``"auto"`` infers only what is safe.
-    end
-        The planned end time, one for all or one for each row.
-    schedule
-        The inspection times of interval data.
-    rounding
-        How the values were rounded: to the ``"nearest"`` step, ``"up"`` as at inspections, or
-        ``"down"`` as whole days are. Each value then stands for its interval. ``"none"`` takes
-        them as given. So does ``"auto"``, unless ties show a grid that is coarse enough to move a
-        bound: then measurements count as rounded to the nearest step, and the bounds of a positive
-        family hold whichever way its values were rounded.
-    method
-        ``"auto"`` for the strongest guarantee; ``"wald"`` or ``"likelihood"`` for the
-        large-sample answers of other tools.
-    axis
-        For a batch, the axis of the 2-D `data` along which each sample runs.
-    rng
-        The seed of any simulation.
-
-    Returns
-    -------
-    Fit
-        Index it by a parameter's name, or ask for ``quantile``, ``survival``, ``mean``, ``future``,
-        ``tolerance`` and the like. Each result states its guarantee.
-
-    Raises
-    ------
-    DataError
-        If a value is missing or outside the family's range, if the lengths differ, or if the
-        declared design contradicts the data.
-
-    Examples
-    --------
-    Twenty units, stopped at the fifth failure:
-
-    >>> hours = [312.4, 487.1, 603.9, 688.2, 790.6, 790.6]
-    >>> life = fit(hours, "weibull", failed=[1, 1, 1, 1, 1, 0], count=[1, 1, 1, 1, 1, 15])
-    >>> life.description
-    '5 failed, 15 suspended; stopped at the 5th failure (inferred)'
-    >>> print(life.quantile(0.10).interval().guarantee)
-    exact
-    """
+    """As `coverset.fit`, with no groups and no failure modes."""
     entry = None if isinstance(dist, str) and dist.lower() == NONPARAMETRIC else entry_of(dist)
     positive = entry is not None and entry.family.log
     if isinstance(data, Recorded):

@@ -1,5 +1,6 @@
 """The quantities of a law of lifetimes or measurements: of one sample, or at a design point."""
 
+from functools import cached_property, partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -8,14 +9,16 @@ import numpy as np
 from coverset.core import arguments, questions
 from coverset.core.curve import Certain, Solution
 from coverset.core.derived import split
+from coverset.core.functions import Deferred
 from coverset.core.interval import Call, Interval, Printable
-from coverset.core.quantity import user_pieces
+from coverset.core.quantity import Quantity, user_pieces
 from coverset.core.transform import Transform
 from coverset.data.sample import Sample
 from coverset.errors import DataError
 from coverset.fits.base import Answers, Q, Verbs, call_with, checked_times
 from coverset.fits.predictions import Predictions, future_call
 from coverset.laws.family import Distribution, LocationScale
+from coverset.laws.fitted import Placed
 from coverset.laws.standard import SurvivalLink
 from coverset.numerics.arrays import Array
 
@@ -66,17 +69,32 @@ class LawVerbs(Predictions, Verbs[Q]):
     def _place(self) -> Place:
         raise NotImplementedError
 
+    @cached_property
+    def _law(self) -> tuple[Placed, list[Any]]:
+        """For one law: its family, and its standardised location and log spread as terms."""
+        place = self._place
+        asked = questions.Location(place.c, np.zeros(1)), questions.Shape()
+        known = not place.c.any(), place.known_scale
+        terms = [
+            0.0
+            if fixed
+            else Quantity("", Deferred(partial(self._answers.curve, one)), origin=self._origin(one))
+            for one, fixed in zip(asked, known, strict=True)
+        ]
+        return Placed(place.family, place.shift.item(), place.spread.item()), terms
+
     def _quantiles(self, call: Call, w: Array) -> Q:
         place = self._place
         c, each = place.c, w.reshape(-1)
         if len(c) > 1 or w.size > 1:
             c, each = c.repeat(w.size, axis=0), np.tile(each, len(c))
-        curve = self._answers.curve(questions.Quantile(c, each))
-        return self._quantity(call, curve, place.to_values(w.size), place.shape + w.shape)
+        question, shape = questions.Quantile(c, each), place.shape + w.shape
+        curve = self._answers.curve(question)
+        return self._quantity(call, curve, place.to_values(w.size), shape, (), question)
 
     def _values(self, call: Call, question: questions.Question) -> Q:
-        place = self._place
-        return self._quantity(call, self._answers.curve(question), place.to_values(), place.shape)
+        place, curve = self._place, self._answers.curve(question)
+        return self._quantity(call, curve, place.to_values(), place.shape, (), question)
 
     def quantile(self, p: Any) -> Q:
         """The value below which a share `p` lies: ``quantile(0.1)`` is the B10 life.
@@ -148,7 +166,7 @@ class LawVerbs(Predictions, Verbs[Q]):
         remarks = () if place.sample is None else extrapolation(place.sample, t)
         transform = Transform(SurvivalLink(place.family.scores))
         return self._quantity(
-            call_with("survival", t), curve, transform, place.shape + t.shape, remarks
+            call_with("survival", t), curve, transform, place.shape + t.shape, remarks, question
         )
 
     def mean(self) -> Q:

@@ -57,7 +57,9 @@ class RepairVerbs(ModelVerbs[Q]):
             lambda at: Certain(y[at]),
             1,
         )
-        return self._quantity(call_with(verb, ages), curve, transform, ages.shape)
+        return self._quantity(
+            call_with(verb, ages), curve, transform, ages.shape, (), Level(y, power)
+        )
 
     def _rate(self, verb: str, t: Any, sign: float) -> Q:
         ages = self._ages(t)

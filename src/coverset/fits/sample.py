@@ -174,7 +174,7 @@ class SampleFit(SampleVerbs[Quantity], ModelFit):
         >>> round(batch.at_sample(1)["mean"].estimate, 3)
         6.0
         """
-        return replace(self, model=self.model.like(self.model.problem.take(index)))
+        return replace(self, model=self.model.samples[index])
 
     @property
     def title(self) -> str:

@@ -170,3 +170,20 @@ def _made_positive(matrix: Array) -> Array:
         return np.abs(matrix)
     values, vectors = np.linalg.eigh(np.nan_to_num(matrix))
     return (vectors * np.abs(values)[:, None]) @ vectors.mT
+
+
+def eigen(matrix: Array) -> tuple[Array, Array]:
+    """``np.linalg.eigh`` in any order, and far faster on many matrices of one or two rows."""
+    if matrix.shape[-1] == 1:
+        return matrix[..., 0], np.ones(matrix.shape)
+    if matrix.shape[-1] > 2:
+        return np.linalg.eigh(np.nan_to_num(matrix))
+    a, b, c = matrix[..., 0, 0], matrix[..., 0, 1], matrix[..., 1, 1]
+    angle = 0.5 * np.arctan2(2 * b, a - c)
+    cos, sin = np.cos(angle), np.sin(angle)
+    values, vectors = np.empty(matrix.shape[:-1]), np.empty(matrix.shape)
+    values[..., 0] = a * cos**2 + 2 * b * cos * sin + c * sin**2
+    values[..., 1] = a * sin**2 - 2 * b * cos * sin + c * cos**2
+    vectors[..., 0, 0] = vectors[..., 1, 1] = cos
+    vectors[..., 1, 0], vectors[..., 0, 1] = sin, -sin
+    return values, vectors

@@ -91,6 +91,33 @@ def crossing(
     return np.where(missing, direction * np.inf, root)
 
 
+def interpolated(
+    function: Callable[[Array], Array], start: Array, reach: Array, tolerance: Array
+) -> Array | None:
+    """The roots of smooth increasing functions within about `reach` of `start`, in a few calls.
+
+    Each call takes several points on a further last axis, which suits a function whose cost is
+    mostly overhead. The inverse is interpolated through them. If that does not settle, it is None.
+    """
+    with np.errstate(all="ignore"):
+        for _ in range(4):
+            x = start[..., None] + reach[..., None] * np.array([-1.0, -0.45, 0.0, 0.45, 1.0])
+            y = function(x)
+            if not (np.diff(y) > 0).all():
+                return None
+            # Neville's scheme, for the value of x at y = 0.
+            for order in range(1, 5):
+                left, right, before = y[..., :-order], y[..., order:], x
+                x = (right * x[..., :-1] - left * x[..., 1:]) / (right - left)
+            start, error = x[..., 0], np.abs(before[..., 1] - before[..., 0])
+            if (error < tolerance).all():
+                return start
+            if not (error < reach).all():
+                return None
+            reach = np.clip(3 * error, 1e-3 * reach, reach)
+    return None
+
+
 def bracketed(
     function: Callable[[Array], Array],
     a: Array,

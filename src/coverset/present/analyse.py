@@ -1,6 +1,6 @@
 """`analyse`: what ``coverset fit`` prints, with its groups and comparisons, from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,9 +14,21 @@ from coverset.files.request import several
 from coverset.fits.group_data import samples_of
 from coverset.models.registry import entry_of
 from coverset.present.analysis import Analysis, Verb, asking
+from coverset.present.comparison import compared
 from coverset.present.document import Document
 
-_OF_FIT = ("failed", "count", "fixed", "censoring", "end", "schedule", "rounding", "method", "rng")
+_OF_FIT = (
+    "failed",
+    "count",
+    "fixed",
+    "censoring",
+    "end",
+    "schedule",
+    "rounding",
+    "method",
+    "rng",
+    "mode",
+)
 
 
 def analyse(
@@ -24,6 +36,7 @@ def analyse(
     dist: Any,
     *,
     by: Any = None,
+    reference: Any = None,
     compare: bool = False,
     quantities: Verb | Sequence[Verb] = (),
     level: float = 0.95,
@@ -45,6 +58,8 @@ def analyse(
     by
         With a file, a frame or a reading, the name of a column or a list of names. With values, a
         label for each row, or a mapping from names to such labels.
+    reference
+        The label of a group, beside which each other group is set as by ``coverset compare``.
     compare
         Also answer by Wald's method and the likelihood ratio, and under the other families for the
         same kind of data, each with its test of fit.
@@ -55,7 +70,7 @@ def analyse(
     label
         The name of the values, as in `report`. By default it is their header.
     **options
-        The keywords of `fit`, except ``axis``.
+        The keywords of `fit`, except ``axis`` and ``common_shape``.
 
     Returns
     -------
@@ -79,14 +94,17 @@ def analyse(
         arguments.choice(keyword, _OF_FIT, "A further keyword")
     verbs = [quantities] if callable(quantities) else several(quantities)
     fits, groups = samples_of(data, by, {"dist": dist} | options)
-    name = dist.lower() if isinstance(dist, str) else entry_of(dist).family.name
-    parts = fits.parts(groups, name if compare else None)
+    family = None
+    if compare and not isinstance(dist, Mapping):
+        family = dist.lower() if isinstance(dist, str) else entry_of(dist).family.name
+    parts = fits.parts(groups, family, batch=reference is None)
     reading = fits.data if isinstance(fits.data, Reading) else None
     questions = partial(asking, [partial(_checked, verb) for verb in verbs])
     analysis = Analysis(questions, level, side, compare=compare)
-    if reading is None:
-        return analysis.document(parts, label)
-    return analysis.document(parts, label or reading.used.get("value"), reading.facts())
+    file = None if reading is None else reading.facts()
+    label = label or (file["columns"].get("value") if file else None)
+    document = analysis.document(parts, label, file)
+    return document if reference is None else compared(document, analysis, parts, reference, label)
 
 
 def _checked(verb: Any, fit: Any) -> Quantity | Interval:

@@ -15,7 +15,8 @@ from coverset.core.interval import Interval
 from coverset.core.joint import Joint
 from coverset.core.quantity import Quantity
 from coverset.errors import CoversetError, DataError, NotOfferedError
-from coverset.fits.groups import Part, blaming, group_name
+from coverset.fits.groups import Part, alone, blaming, group_name
+from coverset.fits.modes import ModesFit
 from coverset.fits.population import extrapolation
 from coverset.present import evidence
 from coverset.present.contents import Entry, Result, results_of
@@ -41,7 +42,7 @@ class Analysis:
     level: float = 0.95
     side: Side = "both"
     extra: Iterable[Any] = ()
-    """Quantities and intervals that the user has made, which are shown as they come."""
+    """Quantities and intervals that the user has made, which are shown with the first part."""
     prior: Mapping[str, Any] | None = None
     """If not None, the posterior answers. An empty mapping is the default prior."""
     hpd: bool = False
@@ -65,20 +66,22 @@ class Analysis:
     ) -> Document:
         """Answer for every part, in the order of the groups. `name` is that of the values."""
         measurements = are_measurements(parts[0].fit, name)
-        total, done = sum(len(part.members) for part in parts), 0
-        for part in parts:
+        each = [one for part in parts for one in _by_mode(part)]
+        total, done, titles = sum(len(part.members) for part in each), 0, []
+        for part in each:
             with blaming(part.members[0].group if len(part.members) == 1 else None):
-                title = self._answer(part, measurements)
+                titles.append(self._answer(part, measurements))
             done += len(part.members)
-            if len(parts) > 1:
+            if len(each) > 1:
                 progress(done, total)
         found: dict[str, Any] = {
             key: [item for _, item in sorted(items, key=lambda pair: pair[0])]
             for key, items in self._found.items()
         }
+        overall = _overall(found["groups"] if len(each) == len(parts) else list(map(_about, parts)))
         return Document(
-            title,
-            **found | _overall(found["groups"]),
+            titles[0],
+            **found | overall | ({"groups": found["groups"]} if len(each) > len(parts) else {}),
             notes=list(map(self.reword, dict.fromkeys(self.notes))),
             file=file,
             measurements=measurements,
@@ -100,7 +103,8 @@ class Analysis:
             raise DataError(f"{found.quantity} is an array: ask for each element by itself.")
         return results_of(found, estimate, groups, **labels)
 
-    def _subject(self, fit: Fit) -> Fit:
+    def subject(self, fit: Fit) -> Any:
+        """What answers for a `fit`: itself, or its posterior."""
         return fit if self.prior is None else fit.posterior(self.prior or None)
 
     def _joint(self, subject: Any, method: str) -> Joint:
@@ -112,7 +116,7 @@ class Analysis:
             )
         return subject.joint()
 
-    def _asked(self, subject: Fit) -> Iterator[tuple[Any, Answer]]:
+    def asked(self, subject: Fit) -> Iterator[tuple[Any, Answer]]:
         """Each answer, after a key that the same question has under any method or family."""
         for answer, at in chain(zip(subject.headline(), repeat(None)), self.questions(subject)):
             if isinstance(answer, Quantity):
@@ -133,20 +137,23 @@ class Analysis:
         self._add(key, part, _with_own_notes(found, part.fit) if len(groups) > 1 else found)
 
     def _answer(self, part: Part, measurements: bool) -> str:
-        subject = self._subject(part.fit)
+        subject = self.subject(part.fit)
         answers: dict[Any, Answer] = {}
-        for key, (answer, at) in self._asked(subject):
-            if key not in answers:
+        for key, (answer, at) in self.asked(subject):
+            if key not in answers and not (part.brief and key[0] in subject.parameters):
                 answers[key] = answer, at
                 self._add_results("results", part, answer, at=at)
         for answer in self.extra:
             self._add_results("results", part, answer)
+        self.extra = ()
         about = ({"description": one.description, "data": one.data} for one in cycle(part.members))
-        checks = self._checks(part, part.fit)
+        checks = [None] if part.brief else self._checks(part, part.fit)
         self._add("groups", part, (next(about) | {"check": check} for check in checks))
         quantities = [(one, at) for one, at in answers.values() if isinstance(one, Quantity)]
         for claim in self.claims:
-            for entries in evidence.weighed(claim, quantities, self.side, measurements):
+            for entries in evidence.weighed(
+                claim, quantities, self.side, measurements, not part.brief
+            ):
                 self._add("evidence", part, entries)
         for method in self.joints or ["auto"] * bool(self.points):
             self._region(part, self._joint(subject, method))
@@ -189,7 +196,7 @@ class Analysis:
                     self._add("families", part, [{"family": name, "check": one} for one in checks])
                     # A parameter means something else in each family, even under the same name.
                     wanted -= {(parameter, None) for parameter in fit.parameters}
-                for key, (answer, at) in self._asked(fit) if fit is not part.fit else ():
+                for key, (answer, at) in self.asked(fit) if fit is not part.fit else ():
                     if key in wanted:
                         wanted.remove(key)
                         self._add_results("compared", part, answer, at=at, alternative=name)
@@ -203,12 +210,34 @@ class Analysis:
         samples = [(one, part, i) for part in parts for i, one in enumerate(part.members)]
         found = []
         for member, part, index in sorted(samples, key=lambda s: s[0].position)[:MOST_GROUPS]:
-            subject = self._subject(part.fit.at_sample(index) if part.members[1:] else part.fit)
+            subject = self.subject(part.fit.at_sample(index) if part.members[1:] else part.fit)
             joints = [self._joint(subject, method) for method in self.joints]
             each = pictures_of(subject, self.level, self.side, joints=joints, **drawing)
             kept = each[:1] if len(samples) > 1 else each
             found += [one._replace(group=group_name(member.group)) for one in kept]
         return found
+
+
+def _about(part: Part) -> Entry:
+    """The description and the data of a part of one sample."""
+    _, group, description, data = part.members[0]
+    return {"description": description, "data": data} | ({"group": group} if group else {})
+
+
+def _by_mode(part: Part) -> list[Part]:
+    """A fit of failure modes as the whole unit, each mode, and the unit without each mode."""
+    whole, (position, group, *_) = part.fit, part.members[0]
+    if not isinstance(whole, ModesFit) or len(whole.modes) < 2:
+        return [part]
+
+    def named(mode: str, fit: Fit, brief: bool) -> Part:
+        return alone(fit, position, {**(group or {}), "mode": mode})._replace(brief=brief)
+
+    return [
+        named("all modes", whole, True)._replace(families=part.families),
+        *(named(str(label), fit, False) for label, fit in whole.modes.items()),
+        *(named(f"without {label}", whole.without(label), True) for label in whole.modes),
+    ]
 
 
 def _with_own_notes(results: list[Result], batch: Any) -> list[Result]:

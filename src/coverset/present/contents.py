@@ -59,6 +59,10 @@ class Result:
     """The covariates of a regression, such as ``kv=20``."""
     alternative: str | None = None
     """In a comparison, the other method or family."""
+    versus: str | None = None
+    """In a comparison of groups, the reference group."""
+    relation: str | None = None
+    """There, whether this is the ``"ratio"``, the ``"difference"`` or the ``"odds ratio"``."""
     call: Call | None = field(default=None, compare=False, repr=False)
     """The verb and the arguments. They are not stored: `load` works them out from the name."""
 
@@ -98,6 +102,8 @@ class Contents:
     evidence: list[Entry] = field(default_factory=list)
     regions: list[Entry] = field(default_factory=list)
     compared: list[Result] = field(default_factory=list)
+    comparisons: list[Result] = field(default_factory=list)
+    verdict: list[str] = field(default_factory=list)
     families: list[Entry] = field(default_factory=list)
     audit: list[Entry] = field(default_factory=list)
     measurements: bool = False

@@ -29,6 +29,8 @@ class Document(Contents, Printable):
         The test of fit; or with groups, each one's description, data and test.
     compared, families
         The results under other methods and families, and each family's test of fit.
+    comparisons, verdict
+        Each group beside a reference group, and the main findings in plain words.
     evidence, regions, audit
         Tests of assertions, joint regions, and the studies of a coverage audit.
     notes

@@ -7,8 +7,10 @@ from typing import Any
 from coverset.core.arguments import Side
 from coverset.core.fit import Fit
 from coverset.core.quantity import Quantity
+from coverset.fits.comparison import GroupFits
 from coverset.fits.groups import alone
 from coverset.present.analysis import Analysis
+from coverset.present.comparison import compared
 from coverset.present.document import Document
 from coverset.studies.audit_result import Audit
 
@@ -25,6 +27,12 @@ def document_of(
         return thing
     if isinstance(thing, Audit):
         return _of_audit(thing)
+    if isinstance(thing, GroupFits):
+        analysis, parts = Analysis(level=level, side=side), list(thing._parts.values())
+        document = analysis.document(parts, name)
+        own = [result for one in extra for result in analysis.results(one)]
+        document = replace(document, results=own + document.results)
+        return compared(document, analysis, parts, None, name) if len(parts) > 1 else document
 
     def pictures() -> list[Any]:
         from coverset.present.pictures import pictures_of
@@ -38,7 +46,8 @@ def document_of(
         items = [*(thing if isinstance(thing, list | tuple) else [thing]), *extra]
         document = Document("Results", "", {}, [r for one in items for r in analysis.results(one)])
     # A batch or an array has no plot.
-    drawn = isinstance(thing, Fit | Quantity) and not any(one.group for one in document.results)
+    indexed = any("index" in (one.group or ()) for one in document.results)
+    drawn = isinstance(thing, Fit | Quantity) and not indexed
     return replace(document, pictures=pictures if drawn else tuple)
 
 

@@ -43,7 +43,11 @@ def checks_of(check: Check) -> list[Entry]:
 
 
 def weighed(
-    claim: Claim, results: Sequence[tuple[Quantity, str | None]], side: Side, measurements: bool
+    claim: Claim,
+    results: Sequence[tuple[Quantity, str | None]],
+    side: Side,
+    measurements: bool,
+    required: bool,
 ) -> Iterator[list[Entry]]:
     """The evidence on a claim, for each of the `results` (with its covariates) that it names."""
     shown = [label(one.name, one.call, measurements) for one, _ in results]
@@ -52,7 +56,7 @@ def weighed(
         for (one, at), name in zip(results, shown, strict=True)
         if claim.name.lower() in map(str.lower, (one.name, name, label(one.name, one.call)))
     ]
-    if not named:
+    if not named and required:
         known = ", ".join(map(repr, dict.fromkeys(shown)))
         raise DataError(
             f"{claim.source} names {claim.name!r}, which is not among the results: {known}."

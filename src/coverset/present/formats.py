@@ -15,7 +15,7 @@ FORMAT = 1
 
 _ALWAYS = ("data", "results")
 _UNSTORED = ("calls", "pictures")
-_OPTIONAL = ("mass", "group", "at", "alternative")
+_OPTIONAL = ("mass", "group", "at", "alternative", "versus", "relation")
 
 
 def own_version() -> str:
@@ -77,11 +77,11 @@ def csv_of(document: Document) -> str:
 def _rows(document: Document) -> Iterable[Entry]:
     groups = {tuple(group["group"].values()): group for group in document.groups}
     whole: Entry = {"data": document.data, "check": document.check}
-    results = [*document.results, *document.compared]
+    results = [*document.results, *document.compared, *document.comparisons]
     optional = [key for key in _OPTIONAL if any(vars(result)[key] for result in results)]
     for result in results:
         about = whole | groups.get(tuple((result.group or {}).values()), {})
-        check = None if result.alternative else about["check"]
+        check = None if result.alternative or result.versus else about["check"]
         row = {key: vars(result)[key] for key in optional if key != "group"} | {
             "quantity": result.quantity,
             "estimate": result.estimate,

@@ -22,6 +22,7 @@ MOST_GROUPS = 12
 
 CAPTIONS = {
     "probability": "Probability plot. If the model is right, the points follow the line.",
+    "groups": "Probability plot of each group. Lines of one slope have the same shape.",
     "survival": "The share of units that survive. The bounds hold at each time by itself.",
     "exceedance": "The share above each value. The bounds hold at each value by itself.",
     "regression": "The data and the fitted model. The bounds hold at each point by itself.",

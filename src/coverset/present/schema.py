@@ -24,7 +24,7 @@ _RESULT = {
     **_ASKED,
     **dict.fromkeys(["estimate", "low?", "high?", "mass?"], _FIGURE),
     "pieces": [[_FIGURE]],
-    "alternative?": _TEXT_OR_NULL,
+    **dict.fromkeys(["alternative?", "versus?", "relation?"], _TEXT_OR_NULL),
 }
 _EVIDENCE = {
     **_LABELS,
@@ -44,6 +44,8 @@ DOCUMENT = {
     **dict.fromkeys(["version?", "command?"], _TEXT_OR_NULL),
     "results?": [_RESULT],
     "compared?": [_RESULT],
+    "comparisons?": [_RESULT],
+    "verdict?": [str],
     "data": _DATA,
     "check?": _CHECK,
     "notes?": [str],

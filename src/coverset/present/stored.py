@@ -18,6 +18,7 @@ from coverset.present.formats import FORMAT, json_of
 from coverset.present.schema import DOCUMENT, validate
 from coverset.present.writing import Target, refuse_data_file, write_whole
 
+_LISTS = "results", "compared", "comparisons"
 #: The name of a quantity that a verb gave. That of an array has no brackets.
 _CALL = re.compile(
     r"(?P<verb>quantile|survival|mean(?=\()|future|tolerance|all_of|next_failure|failures_by|mtbf"
@@ -111,7 +112,7 @@ def load(path: Target) -> Document:
                 f"{FORMAT}. Upgrade coverset."
             )
         validate(stored, DOCUMENT)
-        results = {key: list(map(_result, stored.get(key, []))) for key in ("results", "compared")}
+        results = {key: list(map(_result, stored.get(key, []))) for key in _LISTS}
         stored = {"model": "Results", "description": ""} | stored | results
         return _with_calls(_made(Document, stored))
     except DataError:
@@ -141,9 +142,8 @@ def _with_calls(document: Document) -> Document:
 
     names = (entry["quantity"] for entry in document.audit)
     calls = {name: call for name in names if (call := call_of(name, document))}
-    return replace(
-        document, results=called(document.results), compared=called(document.compared), calls=calls
-    )
+    lists: Entry = {key: called(getattr(document, key)) for key in _LISTS}
+    return replace(document, **lists, calls=calls)
 
 
 def call_of(name: str, document: Contents) -> Call | None:
@@ -154,7 +154,8 @@ def call_of(name: str, document: Contents) -> Call | None:
     if document.own_model and name.isidentifier():
         return PARAMETER
     if not found:
-        return None if " regression" in document.model else FAMILY_PARAMETER
+        own = name.isidentifier() and " regression" not in document.model
+        return FAMILY_PARAMETER if own else None
     if not found["brackets"]:
         return Call(found["verb"], ())
     of, order = (int(found[key]) if found[key] else None for key in ("of", "order"))

@@ -4,8 +4,7 @@ import re
 
 from coverset.core.fit import Fit
 from coverset.files import words
-from coverset.fits.base import Sampled
-from coverset.fits.life_verbs import LifeVerbs
+from coverset.fits.base import OfFamily, Sampled
 
 _OF_OTHERS = {"concentration", "conc", "strength", "stress", "load", "force", "voltage", "weight"}
 _OF_OTHERS |= {"mass", "length", "diameter", "thickness", "hardness", "pressure", "measurement"}
@@ -31,5 +30,5 @@ def are_measurements(fit: Fit, name: str | None) -> bool:
         return said.isdisjoint(words.LIVES) and not said.isdisjoint(_OF_OTHERS)
     if fit.sample.suspended.any() or fit.sample.bracketed.any():
         return False
-    any_sign = isinstance(fit, LifeVerbs) and not fit.family.log
+    any_sign = isinstance(fit, OfFamily) and not fit.family.log
     return bool(fit.sample.below.any() or any_sign)

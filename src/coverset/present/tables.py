@@ -41,6 +41,7 @@ def _results(title: str, results: Sequence[Result], document: Contents, own: str
         cells = {
             "at": result.at,
             "quantity": named(result.quantity, result.call),
+            "as": result.relation,
             "by": result.alternative or own,
             "estimate": "" if result.estimate is None else number(result.estimate, digits),
             "low": number(result.low, digits),
@@ -78,6 +79,8 @@ def grids_of(document: Contents) -> Iterator[Grid]:
     """Every table that a document has."""
     if document.results:
         yield _results("Results", document.results, document)
+    if document.comparisons:
+        yield _results(f"Beside {document.comparisons[0].versus}", document.comparisons, document)
     families = {entry["family"] for entry in document.families}
     methods = {str(result.alternative) for result in document.compared} - families
     if rows := _beside(document, methods):

@@ -56,6 +56,7 @@ def text_of(document: Contents, width: int = 100, strong: Callable[[str], str] =
     if document.file:
         lines += entry("Read", file_line(document.file), *document.file["notes"])
     lines += entry("Data", document.description)
+    lines += map(strong, entry("Verdict", *document.verdict))
     for grid in grids_of(document):
         lines += ["", strong(grid.title), *_lines(grid)]
     lines.append("")

@@ -93,6 +93,11 @@ def label_of(result: Result, document: Contents) -> str:
     return label(result.quantity, result.call, document.measurements)
 
 
+def _named(result: Result, document: Contents) -> str:
+    """The same with its relation, if it is a comparison: ``B10 ratio``."""
+    return f"{label_of(result, document)} {result.relation or ''}".rstrip()
+
+
 def _subject(result: Result, name: str, measurements: bool) -> tuple[str, str]:
     """The subject and the verb of a sentence on the result that is labelled `name`."""
     match result.call:
@@ -141,21 +146,26 @@ def sentence(result: Result, measurements: bool = False, unit: str = "") -> str:
 def meanings(document: Contents) -> dict[str, str]:
     """What each guarantee in a document means."""
     known = _OF_SETS if document.model == HPD else _MEANINGS
-    shown = (one.guarantee for one in (*document.results, *document.compared) if not one.fixed)
+    shown = (
+        one.guarantee
+        for one in (*document.results, *document.compared, *document.comparisons)
+        if not one.fixed
+    )
     return {name: known[name] for name in shown if name in known}
 
 
 def methods(document: Contents) -> list[str]:
     """How the results were computed, and what error simulation left."""
     uses: dict[str, dict[str, None]] = {}
-    for result in document.results:
+    results = [*document.results, *document.comparisons]
+    for result in results:
         if not result.fixed:
-            uses.setdefault(result.method, {})[label_of(result, document)] = None
+            uses.setdefault(result.method, {})[_named(result, document)] = None
     found = [
         f"({_some(list(names), ', ')}) {method}" if len(uses) > 1 else method
         for method, names in uses.items()
     ][:8]
-    if error := max((result.simulation_error for result in document.results), default=0):
+    if error := max((result.simulation_error for result in results), default=0):
         found.append(f"simulation leaves a standard error of up to {error:.2g} in a miss rate")
     return found
 
@@ -207,15 +217,15 @@ def file_line(file: Entry) -> str:
 def footnotes(document: Contents) -> list[str]:
     """Each distinct note once, after the results that it is about unless it is about all."""
     about: dict[str, list[Result]] = {}
-    for result in document.results:
+    for result in (*document.results, *document.comparisons):
         for note in result.notes:
             about.setdefault(note, []).append(result)
     lines = []
     for note, results in about.items():
-        names = dict.fromkeys(label_of(result, document) for result in results)
+        names = dict.fromkeys(_named(result, document) for result in results)
         groups = dict.fromkeys(group_name(result.group) for result in results)
         scope = [_some(list(groups), "; ")] if len(groups) < len(document.groups) else []
-        if len(names) < len({result.quantity for result in document.results}):
+        if len(names) < len({result.quantity for result in document.results}) or results[0].versus:
             scope.append(_some(list(names), ", "))
         lines.append(f"({': '.join(scope)}) {note}" if scope else note)
     others = [*document.evidence, *document.regions, *document.groups]

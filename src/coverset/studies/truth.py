@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from coverset.core.interval import OUTCOMES
 from coverset.core.quantity import Quantity
 from coverset.errors import DataError
 from coverset.fits.predictions import Predictions
 from coverset.numerics.arrays import Array
 
-_TIED_TO_THE_RUN = ("future", "next_failure", "failures_by")
 _AT_THE_LATEST_END = ("mtbf", "intensity", "expected_count")
 
 
@@ -60,7 +60,7 @@ def true_values(
 ) -> Array:
     """What ``pick`` asks for in each of the `size` runs of `replica`, under `true_model`."""
     quantity = pick(_TrueLaw(model, replica, size, rng))
-    if quantity.call and quantity.call.verb in _TIED_TO_THE_RUN:
+    if quantity.call and quantity.call.verb in OUTCOMES:
         raise DataError(
             f"The true {quantity.name} must be drawn with the data, which audit cannot do. Study "
             "it with coverage() and a simulator that gives (data, truth)."

@@ -119,7 +119,7 @@ class Tail:
         """A simulation for roots up to `root`. Its last laws are those of `own` null, if given."""
         hypotheses, branch = self.hypotheses, self.branch
         places = np.abs(branch.roots - root * np.array(mixture.tilts)[:, None]).argmin(axis=1)
-        laws = [(branch.values[place], branch.theta[place]) for place in places]
+        laws = [(branch.values[place], branch.theta(place)) for place in places]
         if own is not None:
             laws = [own] * len(laws) if root >= UNBOUNDED else [*laws[:-1], own]
         laws = [hypotheses.stand_in(law[0]) or law for law in laws]
@@ -259,10 +259,14 @@ class Calibrated(Curve):
         self.method = f"likelihood ratio calibrated by simulation; {hypotheses.basis}"
         self.why_open = hypotheses.model.why_open
 
+    def branches(self) -> tuple[Branch | None, Branch | None]:
+        """The tested values below and above the estimate."""
+        return branches(self.hypotheses)
+
     @cached_property
     def sides(self) -> list[Tail | None]:
         """The lower and the upper tail. One that the data cannot bound at any level is None."""
-        each = zip(branches(self.hypotheses), (1, -1), strict=True)
+        each = zip(self.branches(), (1, -1), strict=True)
         return [
             Tail(self.hypotheses, branch, sign, self.seed)
             if branch and sign * self.hypotheses.estimate > -np.inf

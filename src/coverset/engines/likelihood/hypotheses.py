@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coverset.core.experiment import Experiment
 from coverset.core.guarantee import Guarantee
 from coverset.core.likelihood import Fitted, Likelihood
-from coverset.core.model import Model
 from coverset.numerics.arrays import Array, Numbers
 
 #: The signed root of a sample whose likelihood has no bound.
@@ -46,7 +46,7 @@ class Hypotheses(ABC):
     #: The end of the result's `method`: what the guarantee rests on, or why there is none.
     basis: str
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Experiment) -> None:
         self.model, self.width, self.regular = model, model.width, model.regular
 
     @abstractmethod

@@ -1,17 +1,24 @@
 """Large-sample curves: Wald's, and the signed root against the normal law, corrected or not."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
 from scipy import special
 
 from coverset.core.curve import Curve
+from coverset.core.experiment import Experiment
 from coverset.core.guarantee import Guarantee
 from coverset.engines.likelihood.calibration import LEAST_REACH
 from coverset.engines.likelihood.profile import Profile
 from coverset.engines.likelihood.tested_values import FLAT
-from coverset.numerics.arrays import Array
-from coverset.numerics.roots import crossing
+from coverset.errors import AccuracyError
+from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.roots import crossing, interpolated
+
+#: Up to this many quantities, further points in one call of the profile cost next to nothing.
+_FEW = 8
 
 
 class Rooted(Protocol):
@@ -31,6 +38,17 @@ class Rooted(Protocol):
     def roots(self, values: Array, index: Array) -> tuple[Array, Array]: ...
 
 
+class Estimated(Protocol):
+    """N quantities with a standard error, as a `Profile` has."""
+
+    @property
+    def estimate(self) -> Array: ...
+    @property
+    def centre(self) -> Array: ...
+    @property
+    def error(self) -> Array: ...
+
+
 def _tails(scores: Array, unbounded: Array) -> tuple[Array, Array]:
     """The one-sided plausibilities at falling normal `scores`: 1 for an `unbounded` quantity."""
     return np.maximum(special.ndtr(-scores), unbounded), np.maximum(special.ndtr(scores), unbounded)
@@ -42,8 +60,8 @@ class Wald(Curve):
     guarantee = Guarantee.APPROXIMATE
     method = "Wald, which is right only in large samples"
 
-    def __init__(self, profile: Profile) -> None:
-        self.profile, self.why_open = profile, profile.model.why_open
+    def __init__(self, profile: Estimated, why_open: str) -> None:
+        self.profile, self.why_open = profile, why_open
 
     def estimate(self) -> Array:
         return self.profile.estimate
@@ -97,13 +115,16 @@ class SignedRoot(Curve):
         far = np.where(ends, np.inf, -np.inf)
         is_open = rooted.unbounded[:, None] | (rooted.estimate[:, None] == far)
         low, high = (np.where(is_open, start, limit) for limit in rooted.limits)
-        found = crossing(
-            lambda values: wanted - self._scores(values),
-            start,
-            0.3 * unit,
-            1e-9 * unit,
-            (low, high),
-        )
+
+        def gaps(values: Array) -> Array:
+            scores = self._scores(values.reshape(len(values), -1)).reshape(*start.shape, -1)
+            return (wanted[:, None] - scores).reshape(values.shape)
+
+        if len(start) <= _FEW and not is_open.any():
+            with suppress(AccuracyError):
+                if (found := interpolated(gaps, start, 0.8 * unit, 1e-9 * unit)) is not None:
+                    return found
+        found = crossing(gaps, start, 0.3 * unit, 1e-9 * unit, (low, high))
         return np.where(is_open, far, found)
 
 
@@ -128,57 +149,76 @@ class NothingRecorded(SignedRoot):
         return super().bounds(special.ndtr(-np.sqrt(-2 * np.log(tail))), ends)
 
 
+#: The derivatives of a quantity at rows of θ, given the steps for differences.
+Gradient = Callable[[Array, Array], Array]
+
+
 def correction(profile: Profile) -> tuple[Array, Array] | None:
-    """The step from the signed root r to r* = r + log(u/r)/r, two standard errors to each side.
+    """The `shifts` of one quantity, two standard errors to each side."""
+    model = profile.model
+    if not np.isfinite(profile.error[0]) or model.terms(model.free.theta) is None:
+        return None
+    values = np.clip(profile.centre + profile.unit * np.array([2.0, -2.0]), *profile.limits)
+    return shifts(model, profile.target.gradient, *profile.roots(values, np.zeros(2, dtype=int)))
+
+
+def shifts(
+    model: Experiment, gradient: Gradient, roots: Array, nulls: Array
+) -> tuple[Array, Array] | None:
+    """Two rising signed `roots` r, and the step from each to r* = r + log(u/r)/r.
 
     The u is Skovgaard's, with Severini's empirical covariances of the units' scores, and so needs
     nothing from the design. It removes the bias of r, which is of order p/√failures.
     """
-    free = profile.model.free
-    at_estimate = _scores(profile, free.theta[0]) if np.isfinite(profile.error[0]) else None
+    free = model.free
+    at_estimate = _scores(model, free.theta[0])
     if at_estimate is None:
         return None
     terms, scores, weight = at_estimate
-    values = np.clip(profile.centre + profile.unit * np.array([2.0, -2.0]), *profile.limits)
-    roots, nulls = profile.roots(values, np.zeros(2, dtype=int))
-    weighted, shifts = scores * weight, []
+    weighted, found = scores * weight, []
     fixed = 0.5 * np.linalg.slogdet(free.information[0])[1]
     fixed -= np.linalg.slogdet(weighted @ scores.T)[1]
     for root, null in zip(roots, nulls, strict=True):
-        null_terms, null_scores, _ = _scores(profile, null) or at_estimate
-        normal, across = _across(profile, null)
+        null_terms, null_scores, _ = _scores(model, null) or at_estimate
         mixed = weighted @ null_scores.T
-        along = normal @ np.linalg.lstsq(mixed, weighted @ (terms - null_terms))[0]
+        if not np.isfinite(mixed).all():
+            return None
         with np.errstate(all="ignore"):
+            normal, across = _across(model, gradient, null)
+            along = normal @ np.linalg.lstsq(mixed, weighted @ (terms - null_terms))[0]
             ratio = np.log(along / root) + np.linalg.slogdet(mixed)[1] + fixed - 0.5 * across
-            shifts.append(ratio / root)
-    sound = np.isfinite(shifts).all() and abs(shifts[1] - shifts[0]) < 1
-    return (roots, np.array(shifts)) if sound else None
+            found.append(ratio / root)
+    sound = np.isfinite(found).all() and abs(found[1] - found[0]) < 1
+    return (roots, np.array(found)) if sound else None
 
 
-def _scores(profile: Profile, theta: Array) -> tuple[Array, Array, Array] | None:
+def _around(theta: Array, steps: Array) -> Array:
+    """One θ, then a step up along each axis, and then a step down."""
+    return theta + np.vstack([0 * steps, np.diag(steps), -np.diag(steps)])
+
+
+def _scores(model: Experiment, theta: Array) -> tuple[Array, Array, Array] | None:
     """Each row's log-likelihood (R,), its derivatives (q, R), and the rows' weights."""
-    model, steps = profile.model, profile.model.steps(theta[None])[0]
+    steps, size = model.steps(theta[None])[0], len(theta)
+    points = _around(theta, steps)
     with np.errstate(all="ignore"):
-        middle = model.terms(theta[None])
-        pairs = [model.terms(theta + np.outer([1, -1], step)) for step in np.diag(steps)]
-    if middle is None:
-        return None
-    scores = np.array([pair[0][0] - pair[0][1] for pair in pairs if pair]) / (2 * steps[:, None])
-    return middle[0][0], scores, middle[1]
+        found = [model.terms(points[part]) for part in blocks(len(points), model.length)]
+        if found[0] is None:
+            return None
+        terms = np.vstack([part[0] for part in found if part])
+        scores = (terms[1 : size + 1] - terms[size + 1 :]) / (2 * steps[:, None])
+    return terms[0], scores, found[0][1]
 
 
-def _across(profile: Profile, null: Array) -> tuple[Array, float]:
+def _across(model: Experiment, gradient: Gradient, null: Array) -> tuple[Array, float]:
     """The unit normal of the hypothesis at `null`, and the log information within it."""
-    model, target, size = profile.model, profile.target, len(null)
-    steps = model.steps(null[None])[0]
-    points = null + np.vstack([np.zeros(size), np.diag(steps), -np.diag(steps)])
-    with np.errstate(all="ignore"):
-        slopes = target.gradient(points, model.steps(points))
-        _, gradient, information = model.likelihood(null[None])
+    steps, size = model.steps(null[None])[0], len(null)
+    points = _around(null, steps)
+    slopes = gradient(points, model.steps(points))
+    _, score, information = model.likelihood(null[None])
     bend = (slopes[1 : size + 1] - slopes[size + 1 :]) / (2 * steps[:, None])
     length = np.linalg.norm(slopes[0])
     normal = slopes[0] / length
-    lagrangian = information[0] + (gradient[0] @ normal / length) * bend
+    lagrangian = information[0] + (score[0] @ normal / length) * bend
     bordered = np.block([[lagrangian, normal[:, None]], [normal, 0.0]])
     return normal, np.linalg.slogdet(bordered)[1]

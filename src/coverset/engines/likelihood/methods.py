@@ -15,10 +15,8 @@ from coverset.engines.likelihood.large_sample import SignedRoot, Wald, correctio
 from coverset.engines.likelihood.prediction import Forecast, Predicted
 from coverset.engines.likelihood.profile import Functional, Profile
 
-_PLAIN = "likelihood ratio against chi-square, which is right only in large samples"
-_CORRECTED = (
-    "likelihood ratio with a higher-order correction (r*), which has no finite-sample proof"
-)
+PLAIN = "likelihood ratio against chi-square, which is right only in large samples"
+CORRECTED = "likelihood ratio with a higher-order correction (r*), which has no finite-sample proof"
 NO_ESTIMATE = "The likelihood has no single peak, so the estimate is one of many that fit as well."
 
 
@@ -37,7 +35,7 @@ def corrected_root(model: Model, question: Question, _: Ask) -> Curve | None:
     shift = correction(profile)
     if shift is None:
         return None
-    return _finished(SignedRoot(profile, _CORRECTED, model.why_open, shift), profile)
+    return _finished(SignedRoot(profile, CORRECTED, model.why_open, shift), profile)
 
 
 def calibrated(model: Model, question: Question, _: Ask) -> Curve | None:
@@ -54,7 +52,7 @@ def calibrated(model: Model, question: Question, _: Ask) -> Curve | None:
 
 def likelihood_ratio(model: Model, question: Question, _: Ask) -> Curve:
     """The signed root against the normal law. It never declines."""
-    return rooted(model, question, partial(SignedRoot, method=_PLAIN, why_open=model.why_open))
+    return rooted(model, question, partial(SignedRoot, method=PLAIN, why_open=model.why_open))
 
 
 def wald(model: Model, question: Question, _: Ask) -> Curve | None:
@@ -62,7 +60,7 @@ def wald(model: Model, question: Question, _: Ask) -> Curve | None:
     if isinstance(question, Outcome):
         return None
     profile = profile_of(model, question)
-    return _noted(Wald(profile), profile)
+    return _noted(Wald(profile, model.why_open), profile)
 
 
 def profile_of(model: Model, question: Question) -> Profile:

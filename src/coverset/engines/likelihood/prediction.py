@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from coverset.core.experiment import Experiment
 from coverset.core.likelihood import PRECISE, ROUGH, Event, Likelihood
 from coverset.core.model import Model
 from coverset.engines.likelihood.hypotheses import Hypotheses, Samples, signed_root
@@ -26,7 +27,7 @@ _WIDER = 2.0
 class _Joined(NamedTuple):
     """Samples, each with one outcome."""
 
-    model: Model
+    model: Experiment
     event: Event
     likelihood: Likelihood
     outcome: Array

@@ -1,6 +1,6 @@
 """The values at which hypotheses are tested. They do not depend on the level."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +25,8 @@ class Branch(NamedTuple):
     values: Array
     roots: Array
     """Their size, without the sign."""
-    theta: Array
-    """The best parameters under each."""
+    theta: Callable[[int], Array]
+    """The best parameters under the value with this number."""
 
     def nodes(self, spacing: float, least: int, *, integer: bool) -> tuple[Array, Array]:
         """Nodes `spacing` apart in the root, `least` or more a cell: their values and roots."""
@@ -102,4 +102,4 @@ def _outward(values: Array, roots: Array, theta: Array) -> Branch | None:
         return None
     roots = np.maximum.accumulate(np.maximum(roots[first:], 0.0))
     size = len(roots) if roots[-1] >= UNBOUNDED else np.searchsorted(roots, FARTHEST) + 1
-    return Branch(values[first:][:size], roots[:size], theta[first:][:size])
+    return Branch(values[first:][:size], roots[:size], theta[first:].__getitem__)

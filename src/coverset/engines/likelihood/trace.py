@@ -6,14 +6,14 @@ the part of the parameter space in which the data are possible.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from coverset.core.arguments import Side
-from coverset.core.curve import ENDS, Curve, Solution
+from coverset.core.curve import Curve
 from coverset.core.likelihood import Fitted
+from coverset.engines.likelihood.guarded import Guarded, Path
 from coverset.engines.likelihood.numerical import NumericalTarget
 from coverset.engines.likelihood.whitened import Whitened
 from coverset.errors import AccuracyError
@@ -29,22 +29,6 @@ _MOST_STEPS, _MOST_FAILURES = 100, 4
 _LEVEL = 1e-3
 #: A ridge is bent where the chord across half a unit of the root falls this far below it.
 _BENT = 1.0
-#: A sound simulation leaves far less error than this in a miss rate.
-_WORST_ERROR = 0.1
-_WRAPS = (
-    "Both ends are open: values far out fit the data with either sign, as for a ratio whose "
-    "denominator could be 0. Some values between them may not fit."
-)
-
-
-class Path(NamedTuple):
-    """Tested values that run outward from 0, the best θ at each, and their fall from the top."""
-
-    values: Array
-    theta: Array
-    drops: Array
-    open: bool
-    """Whether the profile stays as it is beyond the last value, to the end of the range."""
 
 
 def _guesses(known: Array, theta: Array, values: Array) -> Array:
@@ -263,7 +247,7 @@ class Coordinate(NumericalTarget):
         return found.theta, free.value - np.where(drop < _LEVEL / 10, 0.0, drop)
 
     def finished(self, curve: Curve) -> Curve:
-        return _Followed(curve, self)
+        return Guarded(curve, self)
 
     def refuse_beyond(self, end: int) -> None:
         """Raise unless the profile is known beyond the lower (0) or the upper (1) limit."""
@@ -272,64 +256,3 @@ class Coordinate(NumericalTarget):
             raise AccuracyError("The level is too extreme for these data: lower it.")
         if not path.open:
             raise AccuracyError(self._lost(self._x(path.values[-1])))
-
-
-class _Followed(Curve):
-    """A `curve` that gives no answer for which it would need more of the profile than is known.
-
-    Where the profile `wraps`, the set is two rays, and this gives their hull.
-    """
-
-    def __init__(self, curve: Curve, target: Coordinate) -> None:
-        self._curve, self._target = curve, target
-        self.guarantee, self.method, self.notes = curve.guarantee, curve.method, curve.notes
-
-    def estimate(self) -> Array:
-        return self._curve.estimate()
-
-    @cached_property
-    def _floor(self) -> float:
-        """The least p-value: that at infinity, if the ridge returns from there."""
-        if not self._target.wraps:
-            return 0.0
-        below, above = self._curve.tails(np.array([self._target.limits]))
-        return max(below[0, 0], above[0, 1])
-
-    def _checked(self, bounds: Array, tail: float, ends: tuple[int, ...]) -> Array:
-        if self._floor > tail:
-            return np.where(ends, np.inf, -np.inf)
-        for end, bound in zip(ends, bounds, strict=True):
-            if np.isinf(bound) and not self._target.paths[end].open:
-                self._target.refuse_beyond(end)
-            if not self._target.wraps:
-                self._target.refuse_second_peak(end, bound, tail)
-        return bounds
-
-    def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        return self._checked(self._curve.bounds(tail, ends)[0], tail, ends)[None]
-
-    def solve(self, alpha: float, side: Side) -> Solution:
-        found, ends = self._curve.solve(alpha, side), ENDS[side]
-        if found.simulation_error > _WORST_ERROR:
-            raise AccuracyError(
-                "The simulated p-values are too erratic to give this interval. Check that "
-                "log_likelihood keeps its digits at extreme parameters, or narrow support=."
-            )
-        own = found.pieces[0, 0, list(ends)]
-        if ((bounds := self._checked(own, alpha / len(ends), ends)) == own).all():
-            return found
-        return found._replace(pieces=self.pieces(bounds[None], side), notes=(_WRAPS,))
-
-    def tails(self, values: Array) -> tuple[Array, Array]:
-        """Beyond a profile's last value, its plausibility there is an upper limit."""
-        low, high = self._target.limits
-        found = np.array(self._curve.tails(np.clip(values, low - 1e-9, high + 1e-9)))
-        for end, beyond in enumerate((values < low, values > high)):
-            if not self._target.paths[end].open:
-                if (found[end][beyond] > 1e-3).any():
-                    self._target.refuse_beyond(end)
-                found[end][beyond & np.isinf(values)] = 0.0
-        return np.maximum(found[0], self._floor), np.maximum(found[1], self._floor)
-
-    def _tails_anywhere(self, values: Array) -> tuple[Array, Array]:
-        return self.tails(values)

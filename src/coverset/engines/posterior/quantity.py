@@ -1,7 +1,7 @@
 """The quantities of a posterior."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,9 @@ class PosteriorQuantity(Quantity):
     def simulation_error(self) -> float:
         """The standard error of a `cdf` or `probability` near one half; 0 without simulation."""
         return max(law.simulation_error for law in _laws(self.curve))
+
+    def _through(self, transform: Transform, **labels: Any) -> "PosteriorQuantity":
+        return replace(self, transform=transform, call=None, **labels)
 
     def laws(self) -> list[tuple[Univariate, Transform]]:
         """The law of each element on its working scale, with the map to its values. Internal."""

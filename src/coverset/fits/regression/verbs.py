@@ -72,8 +72,8 @@ class RegressionVerbs(LifeVerbs[Q]):
             transform = self.family.scale_transform(self.linear.spread)
             if self.linear.known_scale is not None:
                 return self._kind(name, Certain(np.zeros(1)), transform)
-            curve = self._answers.curve(questions.Shape())
-            return self._kind(name, curve, transform, (), self._remarks)
+            curve, origin = self._answers.curve(shape := questions.Shape()), self._origin(shape)
+            return self._kind(name, curve, transform, (), self._remarks, None, origin)
         row = np.zeros((1, len(self.terms.names)))
         row[0, self.terms.names.index(name)] = 1.0
         label = name if isinstance(name, str) else f"coefficient[{name}]"
@@ -93,14 +93,16 @@ class RegressionVerbs(LifeVerbs[Q]):
 
     def _combination(self, name: str, points: Points, link: Link = IDENTITY) -> Q:
         shift, c = self._standardised(name, points.rows)
+        question = questions.Location(c, np.zeros(len(c)))
         curve = split(
             np.count_nonzero(c, axis=1) > 0,
-            lambda at: self._answers.curve(questions.Location(c[at], np.zeros(len(at)))),
+            lambda at: self._answers.curve(question.take(at)),
             lambda at: Certain(np.zeros(len(at))),
             1,
         )
         transform = Transform(link, shift[:, None], self.linear.spread)
-        return self._kind(name, curve, transform, points.shape, self._remarks + points.notes)
+        remarks, origin = self._remarks + points.notes, self._origin(question)
+        return self._kind(name, curve, transform, points.shape, remarks, None, origin)
 
     def at(self, rows: Any = None, /, **covariates: Any) -> Population[Q]:
         """The law at one point or many, with the quantities of a one-sample fit.

@@ -12,7 +12,7 @@ from coverset.models.lifetimes.simulate import Simulator
 from coverset.numerics.arrays import Array
 
 #: Where the design is only estimated, its censoring times are simulated as this many.
-_DETAIL = 12
+DETAIL = 12
 #: A planned design is simulated in full up to this many rows a sample.
 _WIDEST = 700
 #: So is a complete sample with no pivot, up to this many units.
@@ -101,11 +101,12 @@ class Censored(Model):
         return self._whole is not None
 
     @property
+    def ample(self) -> bool:
+        return self.failures >= failures_for_r_star(self.unknowns) and bool(self.attained[0])
+
+    @property
     def nearly_normal(self) -> bool:
-        enough = self.failures >= failures_for_r_star(self.unknowns)
-        if self.problem.design.pivotal or not (enough and self.attained[0]):
-            return False
-        return not self.planned
+        return not self.problem.design.pivotal and self.ample and not self.planned
 
     @property
     def large(self) -> bool:
@@ -114,7 +115,7 @@ class Censored(Model):
 
     @cached_property
     def simulator(self) -> Simulator:
-        return self._whole or Simulator.of(self.problem, _DETAIL)
+        return self._whole or Simulator.of(self.problem, DETAIL)
 
     @cached_property
     def width(self) -> int:

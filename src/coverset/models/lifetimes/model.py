@@ -136,6 +136,19 @@ class Lifetimes(Censored):
     def recorded(self, likelihood: Any) -> Array:
         return likelihood.observed
 
+    def bounded(self) -> "Lifetimes":
+        """Each observed value is then only known to have been reached, as at an inspection."""
+        if self.free.value[0] < np.inf:
+            return self
+        sample = self.problem.sample
+        side = sample.observed & sample.below.any()
+        coarse = Sample(
+            np.where(sample.observed & ~side, -np.inf, sample.lower),
+            np.where(side, np.inf, sample.upper),
+            sample.repeats,
+        )
+        return self.like(replace(self.problem, sample=coarse, design=Design("interval")))
+
     # Quantities and outcomes.
 
     def target(self, question: questions.Question) -> Target:

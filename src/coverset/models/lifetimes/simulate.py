@@ -79,6 +79,24 @@ def cells_of(problem: Problem) -> tuple[Array, Array, Array]:
     return cell, problem.x[first], offset[first]
 
 
+def _columns(rows: Rows) -> list[Array]:
+    """The lower and the upper ends of all the rows, their counts and their design rows."""
+    pieces = [
+        (b.y - np.inf if kind == 2 else b.y, b.y + np.inf if kind == 1 else b.y, b.weight, b.x.T)
+        if b.upper is None
+        else (b.y, b.upper, b.weight, b.x.T)
+        for kind, b in enumerate(rows)
+        if b is not None
+    ]
+    return [np.concatenate(column, axis=1) for column in zip(*pieces, strict=True)]
+
+
+def sample_of(rows: Rows, log: bool) -> Sample:
+    """The one sample in some `rows` of values, or of their logs. The failures come first."""
+    lower, upper, count, _ = (column[0] for column in _columns(rows))
+    return Sample(np.exp(lower), np.exp(upper), count) if log else Sample(lower, upper, count)
+
+
 def resampled(
     sample: Sample,
     design: Design,
@@ -107,14 +125,7 @@ def resampled(
             rng,
             np.arange(len(owner))[:, None],
         )
-    pieces = [
-        (b.y - np.inf if kind == 2 else b.y, b.y + np.inf if kind == 1 else b.y, b.weight, b.x.T)
-        if b.upper is None
-        else (b.y, b.upper, b.weight, b.x.T)
-        for kind, b in enumerate(rows)
-        if b is not None
-    ]
-    lower, upper, count, group = (np.concatenate(c, axis=1) for c in zip(*pieces, strict=True))
+    lower, upper, count, group = _columns(rows)
     if design.kind == "type1" and isinstance(plan, Windows):
         design = replace(design, end=plan.edges[group[0], -2])
     new = Sample(lower, upper, None if (count == 1).all() else count)

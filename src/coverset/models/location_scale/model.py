@@ -12,7 +12,7 @@ from coverset.core.curve import Certain, Curve, Solution
 from coverset.core.derived import joined, split
 from coverset.core.fit import Check
 from coverset.core.likelihood import ROUGH, Fitted, Target
-from coverset.core.model import Ask
+from coverset.core.model import Ask, Map
 from coverset.data.blocks import Rows
 from coverset.data.design import Design
 from coverset.data.one_sample import one_sample_problem
@@ -71,6 +71,16 @@ class LocationScaleModel(Lifetimes):
 
     def exact(self, question: questions.Question) -> Curve | None:
         return (self.engine and self.engine.curve(question)) or super().exact(question)
+
+    def is_pivot(self, question: questions.Question) -> bool:
+        located = isinstance(question, questions.Quantile | questions.Survival)
+        shifts = located if self.problem.known_scale else isinstance(question, questions.Shape)
+        return shifts and self.engine is not None
+
+    def reduced(self, function: Map) -> tuple[questions.Question, Map] | None:
+        from coverset.models.location_scale.reduction import reduced
+
+        return reduced(self.problem, function)
 
     def simplified(self, question: questions.Question, ask: Ask) -> Curve | None:
         """At a design row of zeros the location is known, so only σ is left."""

@@ -72,20 +72,20 @@ class Student(Curve):
     guarantee = Guarantee.EXACT
 
     def __init__(self, center: Array, error: Array, df: Array) -> None:
-        self._center, self._error, self._df = center[:, None], error[:, None], df[:, None]
+        self.center, self.error, self.df = center[:, None], error[:, None], df[:, None]
         self.method = "Student's t" if df[0] < np.inf else "normal pivot"
 
     def estimate(self) -> Array:
-        return self._center[:, 0]
+        return self.center[:, 0]
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         with np.errstate(all="ignore"):
-            t = np.nan_to_num((values - self._center) / self._error)
-        return special.stdtr(self._df, t), special.stdtr(self._df, -t)
+            t = np.nan_to_num((values - self.center) / self.error)
+        return special.stdtr(self.df, t), special.stdtr(self.df, -t)
 
     def bounds(self, tail: float, ends: tuple[int, ...]) -> Array:
-        df = self._df[:1] if len(self._df) == 1 or (self._df == self._df[0]).all() else self._df
-        return self._center + self._error * (special.stdtrit(df, tail) * (1 - 2 * np.array(ends)))
+        df = self.df[:1] if len(self.df) == 1 or (self.df == self.df[0]).all() else self.df
+        return self.center + self.error * (special.stdtrit(df, tail) * (1 - 2 * np.array(ends)))
 
 
 class ChiScale(Curve):

@@ -106,6 +106,9 @@ class PowerLaw(Model):
                 )
         return rates.shape_curve(self.process)
 
+    def is_pivot(self, question: Question) -> bool:
+        return isinstance(question, Shape)
+
     def region(self, kind: str, chart: Chart) -> Contour | None:
         """The exact likelihood region for stops at failures, and else the box."""
         process, groups = self.process, self.likelihood

@@ -59,7 +59,8 @@ def plot(
     thing
         A quantity, for its plausibility curve. A posterior quantity, a SciPy law, a log-density
         or draws, for the density with its highest-density set. A joint, a region or a list of
-        them. A fit or a posterior. A coverage study or an audit, for its calibration plot.
+        them. A fit or a posterior. Groups, or any mapping from names to fits, for one probability
+        plot of them all. A coverage study or an audit, for its calibration plot.
     ax
         By default, that of a new pyplot figure.
     kind
@@ -112,6 +113,11 @@ def plot(
         }
         drawer, name = drawers[kind]
         draw = partial(drawer, thing, level=level, side=side, name=label or name)
+    elif (
+        isinstance(thing, Mapping) and thing and all(isinstance(one, Fit) for one in thing.values())
+    ):
+        arguments.choice(kind or "probability", ["probability"], "kind")
+        draw = partial(life.groups, thing, level=level, side=side, name=label or "value")
     elif all(isinstance(one, Joint | Region) for one in several):
         found = [one.region(level) if isinstance(one, Joint) else one for one in several]
         draw = partial(sets.regions, found)

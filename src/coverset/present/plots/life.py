@@ -1,7 +1,7 @@
 """Plots of one sample: the probability plot and the survival band."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 from coverset.core.arguments import Side
 from coverset.core.interval import percent
 from coverset.data.sample import Sample
-from coverset.fits.life_verbs import LifeVerbs
+from coverset.errors import DataError
+from coverset.fits.base import OfFamily
+from coverset.fits.modes import ModesFit
 from coverset.laws.family import LocationScale
 from coverset.models.nonparametric.positions import positions, steps
 from coverset.numerics.arrays import Array
 from coverset.present.plots import style
-from coverset.present.plots.style import BAND, FAINT, INK, MAIN
+from coverset.present.plots.style import BAND, COLOURS, FAINT, INK, MAIN, MARKERS
 from coverset.present.subject import are_measurements
 
 _TAIL = np.array([1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
@@ -22,9 +24,18 @@ _TAIL = np.array([1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
 _MARKS = np.array([0.1, 0.5, 0.9, *_TAIL[::-1], *(1 - _TAIL[::-1]), 0.05, 0.02, 0.2, 0.3, 0.7])
 
 
+class Series(NamedTuple):
+    """One fit on a probability plot, with what is drawn of it beside its line."""
+
+    name: str
+    fit: Any
+    points: bool = True
+    band: bool = True
+
+
 def has_paper(fit: Any) -> bool:
     """Whether the fit has a family, on whose paper it is a straight line."""
-    return isinstance(fit.underlying, LifeVerbs)
+    return isinstance(fit.underlying, OfFamily | ModesFit)
 
 
 def _paper(fit: Any) -> tuple[Callable[[Array], Array], bool]:
@@ -42,14 +53,14 @@ def _recorded(sample: Sample) -> Array:
 
 
 def _quantiles(
-    fit: Any, least: float, most: float, level: float, side: Side
+    one: Series, least: float, most: float, level: float, side: Side
 ) -> tuple[Array, Any, Any]:
-    """Probabilities from `least` to `most`, and the estimate and the bounds of their quantiles."""
-    size = style.affordable(fit.quantile(0.1), 25, 7)
+    """Probabilities from `least` to `most`, their quantiles, and the bounds if they are drawn."""
+    size = style.affordable(one.fit.quantile(0.1), 25, 7) if one.band else 25
     ends = np.log(-np.log1p(-np.array([least, most])))
     p = -np.expm1(-np.exp(np.linspace(ends[0], ends[1], size)))
-    quantity = fit.quantile(p)
-    return p, quantity.estimate, quantity.interval(level, side)
+    quantity = one.fit.quantile(p)
+    return p, quantity.estimate, quantity.interval(level, side) if one.band else None
 
 
 def _censoring_marks(ax: Axes, sample: Sample) -> None:
@@ -90,29 +101,69 @@ def _span(shares: Array) -> tuple[float, float]:
 
 def probability(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     """The data on the family's paper, with the fitted line and pointwise bounds on quantiles."""
-    sample, (height, log) = fit.underlying.sample, _paper(fit)
-    values, shares = positions(sample)
-    least, most = _span(shares)
-    p, estimate, found = _quantiles(fit, least, most, level, side)
-    recorded = _recorded(sample)
-    reach = style.limits(recorded, log, margin=2)
-    shown = style.limits([*style.limits(recorded, log, 0), *np.clip(estimate, *reach)], log, 0.12)
+    if not isinstance(fit, ModesFit):
+        return _on_paper([Series("", fit)], fit, ax, level, side, name)
+    modes = [Series(str(label), one, band=False) for label, one in fit.modes.items()]
+    return _on_paper(
+        [Series("all modes", fit, points=False), *modes], modes[0].fit, ax, level, side, name
+    )
+
+
+def groups(fits: Mapping[Any, Any], ax: Axes, level: float, side: Side, name: str) -> Axes:
+    """The same for several fits, on the paper of the first."""
+    each = [Series(str(label), fit) for label, fit in fits.items()]
+    if not all(
+        isinstance(one.fit.underlying, OfFamily) and not one.fit.underlying.sample.batched
+        for one in each
+    ):
+        raise DataError("Only fits of a family to one sample each share a probability plot.")
+    return _on_paper(each, each[0].fit, ax, level, side, name)
+
+
+def _on_paper(
+    each: list[Series], paper: Any, ax: Axes, level: float, side: Side, name: str
+) -> Axes:
+    (height, log), samples = _paper(paper), [one.fit.underlying.sample for one in each]
+    marks = list(map(positions, samples))
+    least, most = _span(np.concatenate([shares for _, shares in marks]))
+    lines = [_quantiles(one, least, most, level, side) for one in each]
+    recorded = np.concatenate(list(map(_recorded, samples)))
+    reach, fitted = (
+        style.limits(recorded, log, margin=2),
+        [line[1] for one, line in zip(each, lines, strict=True) if one.band],
+    )
+    shown = style.limits(
+        [*style.limits(recorded, log, 0), *np.clip(np.concatenate(fitted), *reach)], log, 0.12
+    )
     ax.set_xlim(*shown)
     if log:
         style.logarithmic(ax, "x")
-    far = style.limits(shown, log, margin=3)
-    low, high = np.clip(found.low, *far), np.clip(found.high, *far)
-    kept = style.thinned(len(values))
-    ax.plot(
-        values[kept], height(shares[kept]), "o", color=INK, markersize=4, zorder=3, label="data"
-    )
-    _censoring_marks(ax, sample)
-    ax.plot(np.clip(estimate, *far), height(p), color=MAIN, label="fit")
-    ax.fill_betweenx(height(p), low, high, color=MAIN, label=style.promise(found), **BAND)
+    far, alone = style.limits(shown, log, margin=3), len(each) == 1
+    for number, (one, (values, shares), (p, estimate, found)) in enumerate(
+        zip(each, marks, lines, strict=True)
+    ):
+        colour, kept = COLOURS[number % len(COLOURS)], style.thinned(len(values) * one.points)
+        dots: Any = {"color": INK, "label": "data"} if alone else {"color": colour}
+        ax.plot(
+            values[kept],
+            height(shares[kept]),
+            MARKERS[number % len(MARKERS)],
+            markersize=4,
+            zorder=3,
+            **dots,
+        )
+        if alone:
+            _censoring_marks(ax, samples[0])
+        # A legend leaves out a label that starts with an underscore.
+        label = f" {one.name}" if one.name.startswith("_") else one.name or "fit"
+        ax.plot(np.clip(estimate, *far), height(p), color=colour, label=label)
+        if found:
+            low, high = np.clip(found.low, *far), np.clip(found.high, *far)
+            ax.fill_betweenx(height(p), low, high, color=colour, label=style.promise(found), **BAND)
     _probability_axis(ax, height, least, most)
-    share = "share failed" if sample.suspended.any() else "share below"
-    corner = "upper left" if sample.below.any() else "lower right"
-    return style.finish(ax, name, share, fit.title, corner)
+    share = "share failed" if any(one.suspended.any() for one in samples) else "share below"
+    corner = "upper left" if samples[0].below.any() else "lower right" if alone else "best"
+    return style.finish(ax, name, share, each[0].fit.title, corner)
 
 
 def residuals(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:

@@ -13,6 +13,7 @@ from coverset.present.wording import plain
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 MAIN, INK, FAINT = COLOURS[0], "#222222", "#777777"
+MARKERS = "os^Dv"
 DASHES = ("-", "--", "-.", ":")
 BAND: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
 #: The most points that a plot draws.

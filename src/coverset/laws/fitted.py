@@ -1,0 +1,118 @@
+"""A family's law at many values of its parameters, and the laws that are made from several."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from coverset.laws.family import Distribution
+from coverset.numerics.arrays import Array, Numbers
+from coverset.numerics.roots import newton
+
+_STEPS = np.linspace(-3.6, 3.6, 81)
+#: A trapezoid rule for a law of about unit spread, whose nodes reach far into both tails.
+_NODES, _WIDTHS = 2 * np.sinh(_STEPS), np.cosh(_STEPS)
+_TIMES = np.arange(-2.5, 3.6, 0.25)
+#: The double-exponential rule for the cumulative hazard at failure, which is a unit exponential.
+_HAZARDS = np.exp(_TIMES - np.exp(-_TIMES))
+_CHANCES = special.softmax(np.log(_HAZARDS * (1 + np.exp(-_TIMES))) - _HAZARDS)
+
+
+class Placed(NamedTuple):
+    """A `family` whose values, or their logs, are ``shift + spread * y``."""
+
+    family: Distribution
+    shift: float
+    spread: float
+
+    def at(self, location: Numbers, log_spread: Numbers) -> "Laws":
+        """Its laws at the standardised parameters, which broadcast against any argument."""
+        s = self.family.steepness(np.asarray(log_spread))
+        centre = self.shift + self.spread * (location + self.family.centre(s))
+        return Laws(self.family, centre, s, s / self.spread)
+
+
+class Laws(NamedTuple):
+    """Laws of a `family`: ``rate * (x - centre)`` is standard for a value or its log."""
+
+    family: Distribution
+    centre: Array
+    steepness: Array
+    rate: Array
+
+    def _residual(self, x: Array, log: bool) -> Array:
+        """`log` says whether `x` holds the logs of the values."""
+        own = x if log == self.family.log else np.exp(x) if log else self.family.working(x)
+        return self.rate * (own - self.centre)
+
+    def at_residual(self, z: Array, log: bool) -> Array:
+        """The inverse of `_residual`."""
+        x = self.centre + z / self.rate
+        return x if log == self.family.log else np.log(np.maximum(x, 0.0)) if log else np.exp(x)
+
+    def quantile(self, p: Numbers, log: bool) -> Array:
+        return self.at_residual(self.family.standard(self.steepness).ppf(p), log)
+
+    def log_tails(self, x: Array, log: bool) -> tuple[Array, Array]:
+        """The logs of the shares below and above `x`."""
+        return self.family.standard(self.steepness).log_tails(self._residual(x, log))
+
+    def hazards(self, x: Array, log: bool) -> tuple[Array, Array]:
+        """The cumulative hazard at `x`, and its slope. `log` must be set in a log family."""
+        law, z = self.family.standard(self.steepness), self._residual(x, log)
+        total, slope, _ = law.logsf_slopes(z)
+        return -total, np.nan_to_num(
+            -slope * self.rate * (np.exp(x) if log != self.family.log else 1)
+        )
+
+
+def share_below(values: Laws, limits: Laws, over_limits: bool) -> Array:
+    """The chance that one of the `values` is below an independent one of the `limits`.
+
+    The parameters need a last axis of length 1. The integral is over the density of the `limits`,
+    or else of the `values`: that should be the narrower.
+    """
+    inner, outer = (values, limits) if over_limits else (limits, values)
+    weights = _WIDTHS * np.exp(outer.family.standard(outer.steepness).logpdf(_NODES))
+    tails = inner.log_tails(outer.at_residual(_NODES, outer.family.log), outer.family.log)
+    return (weights * np.exp(tails[not over_limits])).sum(axis=-1) / weights.sum(axis=-1)
+
+
+class Least(NamedTuple):
+    """The law of the least of independent lives, one from each of some `laws`."""
+
+    laws: Sequence[Laws]
+
+    @property
+    def log(self) -> bool:
+        """Whether x is the log of a life. A life below 0 then counts as 0."""
+        return any(one.family.log for one in self.laws)
+
+    def hazards(self, x: Array) -> Array:
+        """Each law's cumulative hazard and its slope, shape (laws, 2, ...)."""
+        return np.array([np.broadcast_arrays(*one.hazards(x, self.log)) for one in self.laws])
+
+    def at_hazard(self, total: Array) -> Array:
+        """The x by which the cumulative hazards add up to `total`."""
+        p = np.minimum(-np.expm1(-total), 1 - 1e-16)
+        each = np.broadcast_arrays(*(one.quantile(p, self.log) for one in self.laws))
+        first = np.fmin.reduce(each)
+        start = np.where(np.isfinite(first), first, 0.0)
+        unit = 1e-3 * np.abs(start) + 1 / max(np.median(one.rate) for one in self.laws)
+
+        def gap(x: Array) -> tuple[Array, Array]:
+            hazard, slope = self.hazards(x).sum(axis=0)
+            excess = np.log(hazard / total)
+            # A law with no parameters to speak of, or one that is spent at 0, is left as it is.
+            settled = np.isnan(excess) | ~np.isfinite(first) | (self.log & (x < -800))
+            return np.where(settled, 0.0, excess), np.where(settled, 1.0, slope / hazard)
+
+        return np.where(np.isfinite(first), newton(gap, start, unit, 1e-6 * unit), first)
+
+    def mean(self) -> Array:
+        """The mean life. The parameters need a last axis of length 1."""
+        x = self.at_hazard(_HAZARDS)
+        terms = _CHANCES * (np.exp(x) if self.log else x)
+        total = terms.sum(axis=-1)
+        return np.where(self.log & (terms[..., -1] > 1e-2 * total), np.inf, total)
