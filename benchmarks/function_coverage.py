@@ -2,7 +2,9 @@
 
     python -m benchmarks.function_coverage [runs [pattern]]
 
-A run is judged by the plausibility of the truth. One that raises is a miss in both tails.
+A run is judged by the plausibility of the truth, and every fiftieth by its interval. One that
+raises is a miss in both tails. A calibrated interval always holds the likelihood ratio's interval
+at the level `NEAR`, so a run whose truth lies in that needs no simulation.
 """
 
 import re
@@ -18,8 +20,13 @@ import numpy as np
 from scipy import optimize, stats
 
 import coverset as cs
+from coverset.core.transform import Transform
+from coverset.engines.functions import methods
+from coverset.engines.functions.product import OfParameters
+from coverset.engines.likelihood.calibration import LEAST_REACH
 
 METHODS = ("wald", "likelihood", "auto")
+NEAR = 1 - 2 * stats.norm.sf(LEAST_REACH * stats.norm.isf(0.025))
 
 
 class Design(NamedTuple):
@@ -27,7 +34,7 @@ class Design(NamedTuple):
 
     draw: Callable
     truth: float
-    methods: tuple = METHODS
+    calibrated: bool = True
 
 
 def weibull(shape, b10):
@@ -85,15 +92,17 @@ def of_normal(units, function):
         fit = cs.fit(rng.normal(10, 1, units), "normal")
         return lambda method: function(fit.using(method)["mean"], fit.using(method)["sd"])
 
-    return Design(draw, function(10.0, 1.0))
+    return Design(draw, function(10.0, 1.0), False)
 
 
 def of_two_samples(dist, laws, units, function, truth):
     def draw(rng):
-        fits = [cs.fit(law.rvs(n, random_state=rng), dist) for law, n in zip(laws, units)]
+        fits = [
+            cs.fit(law.rvs(n, random_state=rng), dist) for law, n in zip(laws, units, strict=True)
+        ]
         return lambda method: function(*(fit.using(method) for fit in fits))
 
-    return Design(draw, truth)
+    return Design(draw, truth, False)
 
 
 def structure(kind, size):
@@ -110,9 +119,18 @@ def pass_or_fail(kind, expected, units=20):
 
     def draw(rng):
         parts = {i: cs.binomial(rng.binomial(units, p), units)["p"] for i, p in enumerate(each)}
-        return lambda method: cs.system(structure(kind, len(each)), parts)
+        return partial(under, cs.system(structure(kind, len(each)), parts))
 
-    return Design(draw, reliability(kind, each), ("auto",))
+    return Design(draw, reliability(kind, each))
+
+
+def under(system, method):
+    """A count has no ``method="wald"``, so the engine's own large-sample methods are called."""
+    if method == "auto":
+        return system
+    failing = OfParameters.of(system.curve.function.peeled()[1])
+    curve = (methods.wald if method == "wald" else methods.likelihood_ratio)(failing)
+    return 1 - cs.Quantity("failing", curve, Transform(failing.scale))
 
 
 def life_tested(kind, expected, units=30):
@@ -174,17 +192,29 @@ DESIGNS = {
 }
 
 
+def sides(quantity, truth):
+    """Whether the truth lies below the 95% interval, and whether above."""
+    missed, below = quantity.plausibility(truth) <= 0.05, truth < quantity.estimate
+    return missed and below, missed and not below
+
+
 def misses(name, run):
     """For each method: whether the truth lay below, above, and whether there was an error."""
-    design, found = DESIGNS[name], np.full((len(METHODS), 3), np.nan)
+    design, found = DESIGNS[name], np.zeros((len(METHODS), 3))
     quantity = design.draw(np.random.default_rng([zlib.crc32(name.encode()), run]))
-    for method in design.methods:
+    near = False
+    for method, row in zip(METHODS, found, strict=True):
         try:
             one = quantity(method)
-            missed, below = one.plausibility(design.truth) <= 0.05, design.truth < one.estimate
-            found[METHODS.index(method)] = missed and below, missed and not below, False
+            if method == "likelihood":
+                near = design.truth in one.interval(NEAR)
+            if method == "auto" and run % 50 == 0:
+                low, high = one.interval()
+                row[:2] = design.truth < low, design.truth > high
+            elif not (near and (method == "likelihood" or design.calibrated)):
+                row[:2] = sides(one, design.truth)
         except cs.CoversetError as error:
-            found[METHODS.index(method)] = 1
+            row[:] = 1
             print(name, run, method, error, file=sys.stderr)
     return found
 
@@ -195,7 +225,7 @@ def main(runs=2000, pattern=""):
         for name in filter(partial(re.search, pattern), DESIGNS):
             found = np.sum(parallel(joblib.delayed(misses)(name, i) for i in range(int(runs))), 0)
             shares = 100 * found / int(runs)
-            cells = [f"{low:.1f} / {high:.1f}" if low == low else "" for low, high, _ in shares]
+            cells = [f"{low:.1f} / {high:.1f}" for low, high, _ in shares]
             print(f"| {name} | {' | '.join(cells)} | {found[-1, 2]:.0f} |", flush=True)
 
 

@@ -51,9 +51,8 @@ def _fitted(
             rule = {"censoring": "auto" if design.end is not None else "type2", "end": design.end}
         try:
             family = dist[label] if isinstance(dist, Mapping) else dist
-            found = fit_sample(
-                with_failures(sample, own), family, **options | rule | {"fixed": fixed[label]}
-            )
+            rule["fixed"] = fixed[label]
+            found = fit_sample(with_failures(sample, own), family, **options | rule)
         except KeyError:
             raise DataError(f"dist= has no family for the mode {label!r}.") from None
         except DataError as error:

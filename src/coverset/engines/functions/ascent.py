@@ -53,7 +53,8 @@ def _step(here: Expansion, slack: Array, multiplier: Array, radius: Array) -> _S
     )
     own = np.abs((axes * (here.information @ axes)).sum(axis=2)).reshape(size)
     # Where the two curvatures cancel, as for a component with no failure, a share of one is kept.
-    bends = np.maximum(np.abs(bends).reshape(size), 0.1 * own) + 1e-30
+    signed = bends.reshape(size)
+    bends = np.maximum(np.abs(signed), 0.1 * own) + 1e-30
     for _ in range(3):
         # Levenberg's damping bounds the step along a flat direction.
         damped = bends + np.abs(score + multiplier[:, None] * slope) / radius[:, None]
@@ -64,8 +65,29 @@ def _step(here: Expansion, slack: Array, multiplier: Array, radius: Array) -> _S
         multiplier = np.fmax(np.fmin(root, 1e6 * (multiplier + 1)), 0.01 * multiplier + 1e-15)
     pull = score + multiplier[:, None] * slope
     shift = pull / (bends + np.abs(pull) / radius[:, None])
+    gain = np.vecdot(pull, shift)
+    # Near the end, the true curvatures converge far faster, if they mark a maximum.
+    sound, exact, own_shift = _newton(signed, score, slope, slack)
+    sound &= (gain < 1) & (np.vecdot(bends * own_shift, own_shift) < np.minimum(30 * gain, 1.5))
+    shift, multiplier = (
+        np.where(sound[:, None], own_shift, shift),
+        np.where(sound, exact, multiplier),
+    )
     moves = (axes * shift.reshape(here.score.shape)[:, :, None]).sum(axis=3)
-    return _Step(moves, multiplier, np.vecdot(pull, shift), np.vecdot(slope, shift))
+    return _Step(moves, multiplier, gain, np.vecdot(slope, shift))
+
+
+def _newton(bends: Array, score: Array, slope: Array, slack: Array) -> tuple[Array, Array, Array]:
+    """Whether the undamped step leads to a maximum, its λ, and that step along each axis.
+
+    One curvature may be negative, if the surface on which ψ is constant cuts across its axis.
+    """
+    bends = bends + 1e-30
+    back, out = score / bends, slope / bends
+    multiplier = -(slack + np.vecdot(score, back)) / np.vecdot(score, out)
+    shift = back + multiplier[:, None] * out
+    sound = (bends < 0).sum(axis=1) == (np.vecdot(slope, out) < 0)
+    return sound & (multiplier > 0) & (np.abs(shift).max(axis=1) < _RADIUS), multiplier, shift
 
 
 def _stepped(psi: OfParameters, theta: Array, moves: Array) -> Array:
@@ -143,13 +165,21 @@ def ascended(
                 v[left] for v in state
             )
             tops = rows_at(tops, left)
-        trial = _stepped(psi, here.theta, stride[:, None, None] * step.moves)
+        # A stride above 1 is for the parts that still move far for little gain.
+        creeping = np.abs(step.moves).max(axis=2, keepdims=True) > 0.25
+        strides = np.minimum(stride[:, None, None], np.where(creeping, np.inf, 1.0))
+        trial = _stepped(psi, here.theta, strides * step.moves)
         new = expansion(psi, data, tops, trial, sign)
         merit = here.drop - new.drop + step.multiplier * here.rise(new.value)
+        # Near the end, a step may give up some of that to come back to the budget.
+        merit += (step.gain < 1) * (slack**2 - (budget - new.drop) ** 2) / (2 * budget)
         allowed = np.where(
             new.unit < np.inf, np.maximum(here.drop, budget) + 1 + budget / 2, budget
         )
-        taken = ((merit > 0) | (here.unit == np.inf)) & (new.drop < np.maximum(allowed, here.drop))
+        # A gain that small is lost in the error of the differences.
+        taken = ((merit > -1e-6 * (step.gain < 1e-6)) | (here.unit == np.inf)) & (
+            new.drop < np.maximum(allowed, here.drop)
+        )
         taken &= ~np.isnan(new.value)
         # λ is carried over to the new scale of ψ.
         ratio = new.unit / (here.unit + here.kappa * (new.value - here.value))
@@ -159,8 +189,8 @@ def ascended(
         long = (stride >= 1) & (np.abs(step.moves).max(axis=(1, 2)) > radius / 2)
         radius = np.where(taken, radius * (1 + long), np.maximum(radius / 2, _RADIUS))
         # A rise well above Newton's forecast marks a slope that runs on to a limit.
-        onward = np.where((merit > 0.62 * step.gain) & (step.gain < 1), 16.0, 1.0)
-        stride = np.where(taken, np.minimum(2 * stride, onward), stride / 4)
+        onward = (merit > 0.62 * step.gain) & (step.gain < 0.3) & creeping.any(axis=(1, 2))
+        stride = np.where(taken, np.minimum(2 * stride, 1 + 15 * onward), np.minimum(stride, 2) / 4)
         for old, fresh in zip(here, new, strict=True):
             fresh[~taken] = old[~taken]
         here = new

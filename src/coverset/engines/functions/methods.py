@@ -26,7 +26,7 @@ from coverset.numerics.arrays import Array
 from coverset.numerics.ascent import solved
 
 #: The gain at which a search stops: for an answer, for a table, and for a simulated sample.
-_PRECISE, _TABLE, _ROUGH = 1e-9, 1e-5, 1e-3
+_PRECISE, _TABLE, _ROUGH = 1e-8, 1e-5, 1e-3
 
 
 class _Root:

@@ -23,7 +23,7 @@ from coverset.numerics.roots import bracketed
 SPACING, USUAL = 0.1875, 23
 ROOTS = SPACING * np.arange(45)
 #: The distances along a ray at which the likelihood is tried.
-_DISTANCES = np.append(0.0, np.geomspace(0.05, 60, 24))
+_DISTANCES = np.concatenate([[0.0], np.geomspace(0.05, 60, 24), np.geomspace(200, 1e6, 6)])
 #: A search starts from the estimate, and from the best points of this many rays.
 _RAYS = 2
 _NOT_FOUND = (
@@ -112,7 +112,12 @@ class Path(Link):
         return starts
 
     def _search(self, t: Array) -> None:
-        starts, data = self._starts(t), self.psi.product.likelihood
+        known, data = np.array(list(self._found)), self.psi.product.likelihood
+        nearest = known[np.abs(known - t[:, None]).argmin(axis=1)]
+        if self.psi.product.ample and (np.abs(t - nearest) < np.abs(t) / 3).all():
+            starts = np.array([[self._found[root][1] for root in nearest.tolist()]])
+        else:
+            starts = self._starts(t)
         each = np.tile(t, len(starts))
         points = starts.reshape(len(each), -1)
         found = ascended(
