@@ -2,9 +2,9 @@
 
     python -m benchmarks.function_coverage [runs [pattern]]
 
-A run is judged by the plausibility of the truth, and every fiftieth by its interval. One that
-raises is a miss in both tails. A calibrated interval always holds the likelihood ratio's interval
-at the level `NEAR`, so a run whose truth lies in that needs no simulation.
+A run that raises is a miss in both tails. A calibrated or r* interval always holds the likelihood
+ratio's interval at the level `NEAR`, so a run whose truth lies in that is counted as covered. Every
+hundredth run computes its whole interval all the same.
 """
 
 import re
@@ -192,8 +192,14 @@ DESIGNS = {
 }
 
 
-def sides(quantity, truth):
+def outside(quantity, truth):
     """Whether the truth lies below the 95% interval, and whether above."""
+    low, high = quantity.interval()
+    return truth < low, truth > high
+
+
+def sides(quantity, truth):
+    """The same from the plausibility of the truth, which needs the simulations of one side only."""
     missed, below = quantity.plausibility(truth) <= 0.05, truth < quantity.estimate
     return missed and below, missed and not below
 
@@ -208,11 +214,11 @@ def misses(name, run):
             one = quantity(method)
             if method == "likelihood":
                 near = design.truth in one.interval(NEAR)
-            if method == "auto" and run % 50 == 0:
-                low, high = one.interval()
-                row[:2] = design.truth < low, design.truth > high
-            elif not (near and (method == "likelihood" or design.calibrated)):
-                row[:2] = sides(one, design.truth)
+            if method == "auto" and run % 100 == 0:
+                row[:2] = outside(one, design.truth)
+            elif method == "wald" or not (near and (method == "likelihood" or design.calibrated)):
+                judge = sides if method == "auto" and "simulation" in one.method else outside
+                row[:2] = judge(one, design.truth)
         except cs.CoversetError as error:
             row[:] = 1
             print(name, run, method, error, file=sys.stderr)

@@ -55,7 +55,8 @@ def stress_strength(stress: Any, strength: Any) -> Quantity:
                 "regression at one point. For a fixed stress, use strength.survival(stress)."
             )
     (load, own), (bearing, other) = stress._law, strength._law
-    quartiles = [np.ptp(one.quantile([0.25, 0.75]).estimate) for one in (stress, strength)]
+    with np.errstate(invalid="ignore"):
+        quartiles = [np.ptp(one.quantile([0.25, 0.75]).estimate) for one in (stress, strength)]
     function = partial(_failing, load, bearing, bool(quartiles[0] <= quartiles[1]))
     failing = combined(function, [*own, *other], span=(0.0, 1.0))
     return (1 - failing).named("P(strength > stress)")

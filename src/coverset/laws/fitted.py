@@ -8,7 +8,6 @@ from scipy import special
 
 from coverset.laws.family import Distribution
 from coverset.numerics.arrays import Array, Numbers
-from coverset.numerics.roots import newton
 
 _STEPS = np.linspace(-3.6, 3.6, 81)
 #: A trapezoid rule for a law of about unit spread, whose nodes reach far into both tails.
@@ -17,6 +16,8 @@ _TIMES = np.arange(-2.5, 3.6, 0.25)
 #: The double-exponential rule for the cumulative hazard at failure, which is a unit exponential.
 _HAZARDS = np.exp(_TIMES - np.exp(-_TIMES))
 _CHANCES = special.softmax(np.log(_HAZARDS * (1 + np.exp(-_TIMES))) - _HAZARDS)
+#: Newton's method on the log of a sum of hazards needs about four steps, except beside a limit.
+_MOST_STEPS = 12
 
 
 class Placed(NamedTuple):
@@ -95,20 +96,25 @@ class Least(NamedTuple):
 
     def at_hazard(self, total: Array) -> Array:
         """The x by which the cumulative hazards add up to `total`."""
-        p = np.minimum(-np.expm1(-total), 1 - 1e-16)
-        each = np.broadcast_arrays(*(one.quantile(p, self.log) for one in self.laws))
-        first = np.fmin.reduce(each)
-        start = np.where(np.isfinite(first), first, 0.0)
-        unit = 1e-3 * np.abs(start) + 1 / max(np.median(one.rate) for one in self.laws)
-
-        def gap(x: Array) -> tuple[Array, Array]:
+        # There no law has more than the total, and some law has its equal share.
+        low, high = (self._first_at(share) for share in (total / len(self.laws), total))
+        x = high
+        for _ in range(_MOST_STEPS):
             hazard, slope = self.hazards(x).sum(axis=0)
             excess = np.log(hazard / total)
-            # A law with no parameters to speak of, or one that is spent at 0, is left as it is.
-            settled = np.isnan(excess) | ~np.isfinite(first) | (self.log & (x < -800))
-            return np.where(settled, 0.0, excess), np.where(settled, 1.0, slope / hazard)
+            low, high = np.where(excess < 0, x, low), np.where(excess > 0, x, high)
+            x = np.where(np.abs(excess) > 1e-13, x - excess * hazard / slope, x)
+            x = np.where((x >= low) & (x <= high), x, (np.maximum(low, high - 30) + high) / 2)
+            if not (np.abs(excess) > 1e-6).any():
+                break
+        return x
 
-        return np.where(np.isfinite(first), newton(gap, start, unit, 1e-6 * unit), first)
+    def _first_at(self, hazard: Array) -> Array:
+        """The least x at which one of the laws has this cumulative `hazard`."""
+        p = np.minimum(-np.expm1(-hazard), 1 - 1e-16)
+        return np.fmin.reduce(
+            np.broadcast_arrays(*(one.quantile(p, self.log) for one in self.laws))
+        )
 
     def mean(self) -> Array:
         """The mean life. The parameters need a last axis of length 1."""

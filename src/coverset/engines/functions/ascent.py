@@ -166,8 +166,13 @@ def ascended(
             )
             tops = rows_at(tops, left)
         # A stride above 1 is for the parts that still move far for little gain.
+        # Late in a search, shorter steps break any cycle that the changes of λ allow.
+        whole_step = 1.0 if count < 20 else 0.5 if count < 50 else 0.2
         creeping = np.abs(step.moves).max(axis=2, keepdims=True) > 0.25
-        strides = np.minimum(stride[:, None, None], np.where(creeping, np.inf, 1.0))
+        strides = np.minimum(
+            stride[:, None, None],
+            np.where(creeping & (stride > 1)[:, None, None], np.inf, whole_step),
+        )
         trial = _stepped(psi, here.theta, strides * step.moves)
         new = expansion(psi, data, tops, trial, sign)
         merit = here.drop - new.drop + step.multiplier * here.rise(new.value)

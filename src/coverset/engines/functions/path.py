@@ -123,7 +123,7 @@ class Path(Link):
         found = ascended(
             self.psi, data, self._tops, points, np.sign(each), each**2 / 2, self._tolerance
         )
-        usable = found.settled | (found.slack > -0.05)
+        usable = found.settled | (found.slack > -0.05 * np.maximum(each**2 / 2, 1.0))
         values = np.where(usable, np.fmax(found.value, -np.inf), -np.inf).reshape(-1, len(t))
         best = values.argmax(axis=0) * len(t) + np.arange(len(t))
         if not usable[best].all():

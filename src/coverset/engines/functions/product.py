@@ -14,7 +14,10 @@ from coverset.core.formula import Function
 from coverset.core.likelihood import Fitted, Likelihood
 from coverset.core.support import Support
 from coverset.core.transform import Transform
-from coverset.numerics.arrays import Array, blocks
+from coverset.numerics.arrays import Array, blocks, distinct
+
+#: The samples from which r* takes its covariances.
+_DRAWS = 800
 
 
 class Factors(NamedTuple):
@@ -123,11 +126,28 @@ class Product(Experiment):
         each = zip(self.parts, self.places, strict=True)
         return 10 * np.hstack([part.steps(theta[:, at], least) for part, at in each])
 
+    @cached_property
+    def _drawn(self) -> list[Likelihood | None]:
+        """Samples of each part at its estimate, unless it is large."""
+        rng = np.random.default_rng(self.seed)
+        return [
+            None if part.large else part.simulate(part.free.theta.repeat(_DRAWS, axis=0), rng)
+            for part in self.parts
+        ]
+
     def terms(self, points: Array) -> tuple[Array, Array] | None:
-        each = [part.terms(points[:, at]) for part, at in zip(self.parts, self.places, strict=True)]
-        if not all(each):
-            return None
-        terms, weights = zip(*each, strict=True)
+        """Those of simulated samples, whose covariances serve r* better than a few units' do."""
+        found = []
+        for part, drawn, at in zip(self.parts, self._drawn, self.places, strict=True):
+            each: tuple[Array, Array] | None
+            own, back = distinct(*points[:, at].T)
+            if drawn is not None:
+                values = drawn.at(own)
+                each = values - values.mean(axis=1, keepdims=True), np.full(_DRAWS, 1 / _DRAWS)
+            elif not (each := part.terms(own)):
+                return None
+            found.append((each[0][back], each[1]))
+        terms, weights = zip(*found, strict=True)
         return np.hstack(terms), np.hstack(weights)
 
 

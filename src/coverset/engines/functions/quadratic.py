@@ -59,10 +59,3 @@ class Quadratic(Experiment):
     def fit(self, likelihood: Any, start: Array) -> Fitted:
         value, _, information = likelihood(likelihood.estimates)
         return Fitted(likelihood.estimates, value, information)
-
-    def terms(self, points: Array) -> tuple[Array, Array]:
-        """Those of two normal values on each axis that have this mean and this variance."""
-        size = points.shape[1]
-        scores = np.vstack([self._root.T, -self._root.T]) * np.sqrt(size)
-        terms = self._data.at(points) + (points - self._data.estimates) @ scores.T
-        return terms, np.full(2 * size, 0.5 / size)

@@ -127,9 +127,6 @@ class Trials(Count):
         rest = self.most - k
         return np.where(rest > 0, special.betaincc(k + 1, np.maximum(rest, 1), value), 1.0)
 
-    def terms(self, points: Array) -> tuple[Array, Array]:
-        return special.log_expit(points * [1, -1]), np.array([self.k, self.most - self.k])
-
 
 @dataclass(eq=False)
 class Arrivals(Count):
@@ -160,9 +157,3 @@ class Arrivals(Count):
 
     def at_most(self, k: Array, value: Array) -> Array:
         return gamma_sf(k + 1, value + self.background)
-
-    def terms(self, points: Array) -> tuple[Array, Array]:
-        """Those of very many short periods, of which `k` had an event."""
-        periods = 1e9 * (self.k + 1)
-        terms = np.hstack([self._log_mean(points), -np.exp(points) / periods])
-        return terms, np.array([self.k, periods])
