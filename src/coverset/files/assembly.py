@@ -48,6 +48,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
     stated = _stated(table, roles, request)
     if mode is not None and not roles.keys() & {"status", "failures", "lower", "tested"}:
         stated = None if request.complete else signs_of_modes(table, mode)
+        roles |= {} if stated is None else {"status": mode}
     roles |= limit_role(table, roles, stated, unused()) if "value" in roles else {}
     rows, lower, upper, repeats, end = _observations(table, roles, stated, request, cells)
     reading = Reading(

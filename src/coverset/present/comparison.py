@@ -10,6 +10,7 @@ from coverset.core.curve import Certain
 from coverset.core.interval import FAMILY_PARAMETER, OUTCOMES, Call, percent
 from coverset.core.quantity import Quantity
 from coverset.errors import CoversetError, DataError, NotOfferedError
+from coverset.fits.common_shape import CommonShapeFit
 from coverset.fits.comparison import same_value
 from coverset.fits.counts import BinomialFit, CountFit
 from coverset.fits.groups import Part, blaming, group_name
@@ -95,6 +96,8 @@ def compared(
             notes += [f"The {shape}s were not tested. {error}"] * (
                 not isinstance(error, NotOfferedError)
             )
+    if isinstance(base.fit, CommonShapeFit):
+        document = replace(document, description=f"{len(parts):,} groups, fitted together")
     pictures = partial(_pictures, document.pictures, parts, analysis, name)
     return replace(
         document,

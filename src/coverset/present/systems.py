@@ -38,7 +38,7 @@ def with_system(
     notes = [f"The system is {expression.strip()}. Its units are taken to fail independently."]
     if unused := [name for name in fits if name not in used]:
         notes.append(f"These components are not in the system: {', '.join(unused)}.")
-    verdict = [f"For the system: {sentence(one, unit=document.unit)}" for one in results]
+    verdict = [f"The system. {sentence(one, unit=document.unit)}" for one in results]
     return replace(
         document, results=results + document.results, verdict=verdict, notes=document.notes + notes
     )
