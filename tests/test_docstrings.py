@@ -8,6 +8,9 @@ import pytest
 
 import coverset as cs
 from coverset.fits import counts, nonparametric, population, posteriors
+from coverset.fits.common_shape import CommonShapeFit
+from coverset.fits.comparison import GroupFits
+from coverset.fits.modes import ModesFit
 from coverset.fits.power_law import PowerLawFit
 from coverset.fits.regression.fit import RegressionFit
 from coverset.fits.sample import SampleFit
@@ -15,7 +18,7 @@ from coverset.fits.sample import SampleFit
 #: What the public calls return, beside the classes that the package exports.
 RETURNED = [
     *(SampleFit, RegressionFit, PowerLawFit, counts.BinomialFit, counts.PoissonFit),
-    *(nonparametric.NonparametricFit, population.Population),
+    *(nonparametric.NonparametricFit, population.Population, GroupFits, ModesFit, CommonShapeFit),
     *(posteriors.SamplePosterior, posteriors.RegressionPosterior),
     *(posteriors.PowerLawPosterior, posteriors.CountPosterior),
 ]

@@ -141,6 +141,25 @@ ENTRIES = {
         "conservative",
         discrete=True,
     ),
+    "failure modes": Entry(
+        lambda rng: rng.exponential([2, 3], (8, 2)),
+        lambda lives, unit: cs.fit(
+            unit * lives.min(axis=1),
+            dict.fromkeys([0, 1], "exponential"),
+            mode=lives.argmin(axis=1),
+        ),
+        lambda fit: fit.quantile(0.5),
+        1.2 * np.log(2),
+        "approximate",
+        40,
+    ),
+    "a common shape": Entry(
+        lambda rng: np.column_stack([rng.normal([0, 0, 0, 5, 5, 5]), [0, 0, 0, 1, 1, 1]]),
+        lambda rows, unit: cs.fit(unit * rows[:, 0], "normal", by=rows[:, 1], common_shape=True)[1],
+        lambda fit: fit["mean"],
+        5.0,
+        "exact",
+    ),
     "own model": Entry(
         lambda rng: rng.normal(size=4), own, lambda fit: fit["sd"], 1.0, "approximate", 60
     ),

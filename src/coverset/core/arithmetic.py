@@ -1,6 +1,7 @@
 """Arithmetic on quantities: the operators, and the name and the checks of their result."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -84,13 +85,13 @@ class Arithmetic(Generic[Q]):
 
 def constant(term: Any) -> Array:
     """A term of a formula that is no quantity."""
-    try:
-        return arguments.numbers(term, "A constant")
-    except DataError:
-        raise DataError(
-            f"Quantities combine with quantities and finite numbers, and not with {term!r:.60}. "
-            "From a fit, ask for a quantity, such as fit.quantile(0.1), before any interval()."
-        ) from None
+    with suppress(TypeError, ValueError):
+        if np.asarray(term).dtype.kind in "fiub":
+            return arguments.numbers(term, "A constant")
+    raise DataError(
+        f"Quantities combine with quantities and finite numbers, and not with {term!r:.60}. "
+        "From a fit, ask for a quantity, such as fit.quantile(0.1), before any interval()."
+    )
 
 
 def formula_of(

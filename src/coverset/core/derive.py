@@ -1,6 +1,7 @@
 """`derive`: any function of quantities."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from coverset.errors import DataError
 from coverset.numerics.arrays import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _OnArrays:
     """A user's function of numbers, for arguments that broadcast."""
 
@@ -59,8 +60,8 @@ def derive(function: Callable[..., Any], *quantities: Any, name: str | None = No
 
     References
     ----------
-    Banerjee (1961). On confidence interval for two-means problem based on separate estimates of
-    variances and tabulated values of t-table. *Sankhyā A*.
+    Banerjee (1960). Approximate confidence interval for linear functions of means of k populations
+    when the population variances are not equal. *Sankhyā*.
 
     Buehler (1957). Confidence intervals for the product of two binomial parameters. *JASA*.
 
@@ -75,4 +76,10 @@ def derive(function: Callable[..., Any], *quantities: Any, name: str | None = No
     checked = UserFunction(function, "function", 1, [plain] * len(quantities))
     if not any(isinstance(one, Quantity) for one in quantities):
         raise DataError("derive needs a quantity after the function, such as fit.quantile(0.1).")
-    return combined(_OnArrays(checked), quantities, name)
+    found = combined(_OnArrays(checked), quantities, name)
+    # A function that is arithmetic alone can be taken apart, which shows its range.
+    with suppress(Exception):
+        written = function(*quantities)
+        if written.shape == found.shape and np.allclose(written.estimate, found.estimate, 1e-9, 0):
+            return written.named(found.name)
+    return found

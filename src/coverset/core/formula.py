@@ -81,9 +81,9 @@ class Variable:
         ends = self.transform.forward(np.array([self.curve.range], dtype=float))
         return float(ends.min()), float(ends.max())
 
-    @property
-    def estimate(self) -> float:
-        return self.transform.forward(self.curve.estimate()[:, None]).item()
+    @cached_property
+    def estimates(self) -> Array:
+        return self.transform.forward(self.curve.estimate()[:, None])[:, 0]
 
     def element(self, index: int) -> "Variable":
         link, *placing = self.transform
@@ -180,6 +180,11 @@ class Function:
         return self(*[variable.transform.forward(x) for variable, x in pairs])
 
     @cached_property
+    def estimate(self) -> Array:
+        """Its value at the variables' estimates, shape (1,)."""
+        return np.atleast_1d(self(*(variable.estimates for variable in self.variables)))
+
+    @cached_property
     def range(self) -> Span:
         """Two ends that hold all its values."""
         spans = [*(one.range for one in self.variables), *((c, c) for c in self.constants)]
@@ -213,4 +218,4 @@ def _element(node: Variable | Array, shape: tuple[int, ...], index: int | None) 
     if index is None:
         return node
     one = node.element(_place(node, shape, index))
-    return np.float64(one.estimate) if isinstance(one.curve, Certain) else one
+    return one.estimates[0] if isinstance(one.curve, Certain) else one

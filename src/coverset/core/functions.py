@@ -18,7 +18,7 @@ from coverset.numerics.arrays import Array
 
 def mapped(curve: Curve, function: Map, span: Span) -> Curve:
     """A `function`, with values in `span`, of the working value of one `curve`."""
-    if link := monotone(function, curve.range):
+    if link := monotone(function, curve.range, curve.estimate()):
         return Converted(curve, Transform(link))
     return Image([curve], partial(_of_first, function), span)
 
@@ -34,11 +34,13 @@ def curve_of(function: Function) -> Curve:
         return Certain(np.atleast_1d(function()))
     if len(variables) == 1:
         curve, (inner, *placing) = variables[0].curve, variables[0].transform
-        if link := monotone(function, variables[0].range, inner):
+        if link := monotone(function, variables[0].range, variables[0].estimates, inner):
             return Converted(curve, Transform(link, *placing))
         if variables[0].apart:
             raise DataError(variables[0].apart)
-    elif (parts := function.peeled()) and (link := monotone(parts[0], parts[1].range)):
+    elif (parts := function.peeled()) and (
+        link := monotone(parts[0], parts[1].range, parts[1].estimate)
+    ):
         # This also keeps the digits of a probability that the last step takes from 1.
         return Converted(curve_of(parts[1]), Transform(link))
     elif variables[0].origin and all(variable.origin for variable in variables):
@@ -109,6 +111,5 @@ class Derived(Deferred):
         return self.function.range
 
     def estimate(self) -> Array:
-        function = self.function
-        found = np.atleast_1d(function(*(np.array([one.estimate]) for one in function.variables)))
+        found = self.function.estimate
         return self.curve.estimate() if np.isnan(found).any() else found

@@ -47,7 +47,7 @@ class Image(Curve):
                 greatest(self._function, low, high),
             )
             self._hulls[alpha] = Solution(
-                np.array([[ends]]),
+                np.clip([[ends]], *self.range),
                 tuple(dict.fromkeys(note for one in each for note in one.notes)),
                 max(one.simulation_error for one in each),
                 guarantee=weakest(

@@ -13,7 +13,8 @@ from coverset.numerics.roots import crossing
 Map = Callable[[Array], Array]
 
 _SIZES = np.concatenate([np.logspace(-12, 12, 481), np.logspace(15, 300, 20)])
-_LINE = np.concatenate([[-np.inf], -_SIZES[::-1], [0.0], _SIZES, [np.inf]])
+_LINE = np.concatenate([-_SIZES[::-1], [0.0], _SIZES])
+_AROUND = 1 + np.outer([-1, 1], np.logspace(-10, -0.1, 120)).ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +56,17 @@ class Monotone(Link):
             return np.log(np.clip(np.nan_to_num(slope), 1e-300, 1e300))
 
 
-def monotone(function: Map, span: tuple[float, float], inner: Link = IDENTITY) -> Monotone | None:
+def monotone(
+    function: Map, span: tuple[float, float], estimates: Array, inner: Link = IDENTITY
+) -> Monotone | None:
     """`function` as a link, if it only rises or only falls within `span`.
 
-    That is tried at twenty points to each factor of ten. It may be undefined towards either end, as
-    the log of a mean is, but it may not be flat for a stretch, as ``max(x, 0)`` is.
+    That is tried at every scale of distance from 0 and from the `estimates` of its argument. It may
+    be undefined towards an end, as the log of a mean is, but not flat, as ``max(x, 0)`` is.
     """
-    x = _points(*span)
+    usable = np.sort(estimates[np.isfinite(estimates) & (estimates != 0)])
+    centres = usable[[0, len(usable) // 2, -1]] if len(usable) > 3 else usable
+    x = _points(*span, centres)
     with np.errstate(all="ignore"):
         y = function(x)
         defined = np.flatnonzero(y == y)
@@ -71,9 +76,12 @@ def monotone(function: Map, span: tuple[float, float], inner: Link = IDENTITY) -
         kept = y[first : last + 1]
         rise = np.sign(kept[-1] - kept[0]) * np.where(kept[1:] == kept[:-1], 0.0, np.diff(kept))
         size = np.maximum(np.abs(kept[1:]), np.abs(kept[:-1]))
+        # Rounding is judged against the function's own size, and its change near the estimates.
+        near = y[np.abs(x - centres[0]) < 0.1 * abs(centres[0])] if len(centres) else y[:0]
+        noise = 1e-9 * np.ptp(near) if len(near) and np.isfinite(near).all() else 1e-15
         # A step from or to a flat stretch must be small enough to be the floats' doing.
-        steep, flat = rise > 1e-9 * size + 1e-14, (rise == 0) & (size < np.inf)
-        if not rise.max() > 0 or (rise < -1e-13 * np.fmin(size, 1e300) - 1e-15).any():
+        steep, flat = rise > 1e-9 * size + min(noise, 1e-14), (rise == 0) & (size < np.inf)
+        if not rise.max() > 0 or (rise < -1e-13 * np.fmin(size, 1e300) - noise).any():
             return None
         if (steep[1:] & flat[:-1] | steep[:-1] & flat[1:]).any():
             return None
@@ -83,15 +91,13 @@ def monotone(function: Map, span: tuple[float, float], inner: Link = IDENTITY) -
     return Monotone(function, (low, high), (ends[0], ends[1]), inner)
 
 
-def _points(low: float, high: float) -> Array:
-    """Rising points from `low` to `high`, at every scale of distance from 0 and from each end."""
-    if low == -np.inf and high == np.inf:
-        return _LINE
-    near = [
-        end + _LINE[np.abs(_LINE) > 1e-9 * abs(end)] for end in (low, high) if 0 < abs(end) < np.inf
-    ]
-    x = np.concatenate([_LINE, *near])
-    return np.unique(np.append(x[(x > low) & (x < high)], [low, high]))
+def _points(low: float, high: float, centres: Array) -> Array:
+    """Rising points from `low` to `high`, at every scale of distance from 0, ends and `centres`."""
+    marks = [mark for mark in (low, high, *centres) if 0 < abs(mark) < np.inf]
+    x = np.sort(np.concatenate([_LINE, *(mark * _AROUND for mark in marks)]))
+    return np.concatenate(
+        [[low], x[(x > low) & (x < high) & (np.diff(x, append=np.inf) > 0)], [high]]
+    )
 
 
 def _edge(function: Map, inside: float, outside: float) -> float:

@@ -359,7 +359,7 @@ def combined(
     labels: Any = {"name": name, "remarks": tuple(dict.fromkeys(notes)), "formula": formula}
     if formula.uniform and (sole := formula.sole):
         inner, *placing = sole.transform
-        if link := monotone(Function.of(formula, None), sole.range, inner):
+        if link := monotone(Function.of(formula, None), sole.range, sole.estimates, inner):
             transform = Transform(link, *placing)
             if sole.curve.integer:
                 return Quantity(curve=Converted(sole.curve, transform), shape=sole.shape, **labels)

@@ -32,6 +32,7 @@ def read(
     end: float | str | None = None,
     system: Column | None = None,
     mode: Column | None = None,
+    by: Column | Sequence[Column] = (),
     where: Any = None,
     ignore: Column | Sequence[Column] = (),
     complete: bool = False,
@@ -78,6 +79,8 @@ def read(
     mode
         The column of failure modes. With no status column, a row with no mode is a suspension.
         Give the same name to ``fit(..., mode=)``.
+    by
+        The columns that name groups. Give the same to ``fit(..., by=)``.
     where
         The rows to keep: ``{"lot": "A"}``, ``{"lot": ["A", "B"]}``, ``"lot=A"`` or ``"lot!=C"``.
     ignore
@@ -113,5 +116,5 @@ def read(
     except DataError as error:
         hint = IN_PYTHON if " --" in str(error) else ""
         if " --by" in str(error):
-            hint += " In place of --by, use where= for one group, or ignore= for a covariate."
+            hint += " Give by= to fit() too. For a covariate, use ignore=."
         raise DataError(f"{error}{hint}") from None

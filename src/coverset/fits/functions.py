@@ -69,7 +69,14 @@ def linear_combination(function: Function, method: str) -> Curve | None:
     if not (pivots or len(means) == len(curves)) or _sources(function) < len(curves):
         return None
     centre = np.concatenate([curve.estimate() for curve in curves])
-    found = single_index(function.at, centre, centre[:, None] + scattered(len(curves)))
+    # The form must hold as far out as a mean of very few values can be.
+    reach = (
+        np.ones((len(curves), 1))
+        if pivots
+        else np.vstack([one.bounds(1e-4, (1,)) for one in means]) - centre[:, None]
+    )
+    tried = centre[:, None] + scattered(len(curves)) * np.maximum(reach / 15, 1.0)
+    found = single_index(function.at, centre, tried)
     if found is None or not found[0].all():
         return None
     weights, way = found

@@ -75,9 +75,9 @@ def _known(fixed: Any, labels: Sequence[Any]) -> dict[Any, dict[str, Any]]:
     each: dict[Any, dict[str, Any]] = {label: {} for label in labels}
     for key, value in sorted((fixed or {}).items(), key=lambda item: ":" in str(item[0])):
         mode, _, name = (
-            (str(key), "", "") if isinstance(value, Mapping) else str(key).rpartition(":")
+            (cell_text(key), "", "") if isinstance(value, Mapping) else str(key).rpartition(":")
         )
-        chosen = [label for label in labels if mode.strip() in ("", str(label))]
+        chosen = [label for label in labels if mode.strip() in ("", cell_text(label))]
         if not chosen:
             raise DataError(f"fixed= names the mode {mode!r}, and the modes are {list(labels)}.")
         for label in chosen:

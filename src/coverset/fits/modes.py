@@ -18,6 +18,7 @@ from coverset.data.censoring_estimate import plan_of
 from coverset.data.design import Design, described, facts
 from coverset.data.sample import Sample
 from coverset.errors import DataError, NotOfferedError
+from coverset.files.source import cell_text
 from coverset.fits.base import call_with, checked_times
 from coverset.fits.origins import normal_score
 from coverset.fits.predictions import Predictions, future_call
@@ -253,7 +254,9 @@ class ModesFit(Predictions, Fit):
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        return tuple(f"{label}: {name}" for label, one in self.modes.items() for name in one)
+        return tuple(
+            f"{cell_text(label)}: {name}" for label, one in self.modes.items() for name in one
+        )
 
     def _parameter(self, name: str) -> Quantity:
         each = [one[own] for one in self.modes.values() for own in one]
@@ -318,7 +321,9 @@ class ModesFit(Predictions, Fit):
 
     @property
     def description(self) -> str:
-        counts = (f"{label} {one.facts()['failed']:,}" for label, one in self.modes.items())
+        counts = (
+            f"{cell_text(label)} {one.facts()['failed']:,}" for label, one in self.modes.items()
+        )
         return f"{described(self.sample, self.design)}; failures by mode: {', '.join(counts)}"
 
     def facts(self) -> dict[str, Any]:

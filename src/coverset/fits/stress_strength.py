@@ -12,9 +12,11 @@ from coverset.laws.fitted import Placed, share_below
 from coverset.numerics.arrays import Array
 
 
-def _failing(stress: Placed, strength: Placed, over_stress: bool, *parameters: Array) -> Array:
+def _failing(
+    stress: Placed, strength: Placed, over_stress: bool, *parameters: Array, stride: int = 1
+) -> Array:
     each = [one[..., None] for one in np.broadcast_arrays(*parameters)]
-    return share_below(strength.at(*each[2:]), stress.at(*each[:2]), over_stress)
+    return share_below(strength.at(*each[2:]), stress.at(*each[:2]), over_stress, stride)
 
 
 def stress_strength(stress: Any, strength: Any) -> Quantity:
@@ -55,8 +57,13 @@ def stress_strength(stress: Any, strength: Any) -> Quantity:
                 "regression at one point. For a fixed stress, use strength.survival(stress)."
             )
     (load, own), (bearing, other) = stress._law, strength._law
-    with np.errstate(invalid="ignore"):
-        quartiles = [np.ptp(one.quantile([0.25, 0.75]).estimate) for one in (stress, strength)]
-    function = partial(_failing, load, bearing, bool(quartiles[0] <= quartiles[1]))
+    # Of the two ways to integrate, take that which gains less from twice as many nodes.
+    at = [one.estimate if isinstance(one, Quantity) else one for one in (*own, *other)]
+    with np.errstate(all="ignore"):
+        each = [
+            [_failing(load, bearing, way, *at, stride=k) for k in (1, 2)] for way in (False, True)
+        ]
+        errors = np.abs(np.diff(np.log(each)))
+    function = partial(_failing, load, bearing, not errors[0] < errors[1])
     failing = combined(function, [*own, *other], span=(0.0, 1.0))
     return (1 - failing).named("P(strength > stress)")

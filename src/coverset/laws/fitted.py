@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from coverset.laws.family import Distribution
 from coverset.numerics.arrays import Array, Numbers
@@ -12,10 +11,9 @@ from coverset.numerics.arrays import Array, Numbers
 _STEPS = np.linspace(-3.6, 3.6, 81)
 #: A trapezoid rule for a law of about unit spread, whose nodes reach far into both tails.
 _NODES, _WIDTHS = 2 * np.sinh(_STEPS), np.cosh(_STEPS)
-_TIMES = np.arange(-2.5, 3.6, 0.25)
-#: The double-exponential rule for the cumulative hazard at failure, which is a unit exponential.
-_HAZARDS = np.exp(_TIMES - np.exp(-_TIMES))
-_CHANCES = special.softmax(np.log(_HAZARDS * (1 + np.exp(-_TIMES))) - _HAZARDS)
+#: The survival curve is integrated piece by piece, between each law's values at these hazards.
+_SHARES = -np.expm1(-np.array([1e-6, 1e-4, 3e-3, 0.03, 0.15, 0.5, 1.2, 2.5, 5, 10, 20, 36]))
+_POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 #: Newton's method on the log of a sum of hazards needs about four steps, except beside a limit.
 _MOST_STEPS = 12
 
@@ -59,6 +57,9 @@ class Laws(NamedTuple):
         """The logs of the shares below and above `x`."""
         return self.family.standard(self.steepness).log_tails(self._residual(x, log))
 
+    def log_survival(self, x: Array, log: bool) -> Array:
+        return self.family.standard(self.steepness).logsf(self._residual(x, log))
+
     def hazards(self, x: Array, log: bool) -> tuple[Array, Array]:
         """The cumulative hazard at `x`, and its slope. `log` must be set in a log family."""
         law, z = self.family.standard(self.steepness), self._residual(x, log)
@@ -68,15 +69,16 @@ class Laws(NamedTuple):
         )
 
 
-def share_below(values: Laws, limits: Laws, over_limits: bool) -> Array:
+def share_below(values: Laws, limits: Laws, over_limits: bool, stride: int = 1) -> Array:
     """The chance that one of the `values` is below an independent one of the `limits`.
 
     The parameters need a last axis of length 1. The integral is over the density of the `limits`,
-    or else of the `values`: that should be the narrower.
+    or else of the `values`, on every `stride`-th node.
     """
     inner, outer = (values, limits) if over_limits else (limits, values)
-    weights = _WIDTHS * np.exp(outer.family.standard(outer.steepness).logpdf(_NODES))
-    tails = inner.log_tails(outer.at_residual(_NODES, outer.family.log), outer.family.log)
+    nodes = _NODES[::stride]
+    weights = _WIDTHS[::stride] * np.exp(outer.family.standard(outer.steepness).logpdf(nodes))
+    tails = inner.log_tails(outer.at_residual(nodes, outer.family.log), outer.family.log)
     return (weights * np.exp(tails[not over_limits])).sum(axis=-1) / weights.sum(axis=-1)
 
 
@@ -96,8 +98,8 @@ class Least(NamedTuple):
 
     def at_hazard(self, total: Array) -> Array:
         """The x by which the cumulative hazards add up to `total`."""
-        # There no law has more than the total, and some law has its equal share.
-        low, high = (self._first_at(share) for share in (total / len(self.laws), total))
+        # There no law has more than the total, and some law has more than this share.
+        low, high = (self._first_at(share) for share in (total / (len(self.laws) + 1), total))
         x = high
         for _ in range(_MOST_STEPS):
             hazard, slope = self.hazards(x).sum(axis=0)
@@ -118,7 +120,17 @@ class Least(NamedTuple):
 
     def mean(self) -> Array:
         """The mean life. The parameters need a last axis of length 1."""
-        x = self.at_hazard(_HAZARDS)
-        terms = _CHANCES * (np.exp(x) if self.log else x)
-        total = terms.sum(axis=-1)
-        return np.where(self.log & (terms[..., -1] > 1e-2 * total), np.inf, total)
+        each = np.broadcast_arrays(*(one.quantile(_SHARES, self.log) for one in self.laws))
+        top = np.fmin.reduce(each)[..., -1:]
+        ladder = top - self.log * np.array([1.0, 3.0, 8.0, 20.0])
+        edges = np.sort(
+            np.clip(np.concatenate([*each, ladder], -1), top - 200 if self.log else None, top)
+        )
+        half = np.diff(edges) / 2
+        x = (edges[..., :-1, None] + half[..., None] * (1 + _POINTS)).reshape(*half.shape[:-1], -1)
+        log_survival = sum(one.log_survival(x, self.log) for one in self.laws)
+        pieces = half * (np.exp(log_survival + self.log * x).reshape(*half.shape, -1) @ _WEIGHTS)
+        total = pieces.sum(axis=-1) + (np.exp(edges[..., 0]) if self.log else edges[..., 0])
+        # If the curve is still heavy where it ends, its area has no bound.
+        last = np.exp(top + sum(one.log_survival(top, self.log) for one in self.laws))[..., 0]
+        return np.where(self.log & (last > 1e-2 * total), np.inf, total)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,14 @@ from coverset.numerics.arrays import Array
 
 Span = tuple[float, float]
 
-_INSIDE = np.array([-1e12, -1e3, -2.0, -0.4, -1e-3, -1e-12, 0.0, 1e-12, 1e-3, 0.4, 2.0, 1e3, 1e12])
-_SHARES = np.linspace(0.0, 1.0, 65)
+#: These take their extremes where each argument is at an end or beside 0.
+_PLAIN: set[Any] = {np.add, np.subtract, np.multiply, np.divide, np.power, np.minimum, np.maximum}
+_PLAIN |= {np.negative, np.absolute, np.square, np.sqrt, np.hypot, np.reciprocal}
+_PLAIN |= {np.exp, np.expm1, np.log, np.log2, np.log10}
+_ZEROS = -5e-324, 0.0, 5e-324
+_BESIDE = np.array([-1e-7, 1e-7, -1e-2, 1e-2])
+#: The shortest of these moves show a turn just inside a face of the box.
+_MOVES = np.append(np.linspace(-1.0, 1.0, 65), np.outer([-1, 1], [1e-3, 1e-5, 1e-7]))
 
 
 @cache
@@ -24,31 +31,24 @@ def _choices(count: int, size: int) -> Array:
 
 
 def extent(function: Callable[..., Array], spans: Sequence[Span]) -> Span:
-    """Two ends that hold a `function` of arguments within `spans`, by a quick trial.
+    """Two ends that hold a `function` of arguments within `spans`: interval arithmetic.
 
-    An end is finite only if a corner of the box has it, and no point tried inside goes beyond.
+    They are infinite for a function of which nothing is known.
     """
-    corners, inner = _choices(2, len(spans)), _choices(len(_INSIDE), len(spans))
-    points = []
-    for (low, high), corner, place in zip(spans, corners, inner, strict=True):
-        inside = np.clip(_INSIDE, low, high)
-        if high - low < np.inf:
-            inside = np.linspace(low, high, len(_INSIDE))
-        points.append(np.append(np.array([low, high])[corner], inside[place]))
+    if function not in _PLAIN:
+        return -np.inf, np.inf
+    each = [[low, high, *(x for x in _ZEROS if low <= x <= high)] for low, high in spans]
     with np.errstate(all="ignore"):
-        found = np.broadcast_to(function(*points), points[0].shape)
-    at_corners = found[: corners.shape[1]]
-    low, high = np.fmin.reduce(at_corners), np.fmax.reduce(at_corners)
-    return (
-        float(low) if low <= np.fmin.reduce(found) else -np.inf,
-        float(high) if high >= np.fmax.reduce(found) else np.inf,
-    )
+        found = function(*np.array(list(product(*each))).T)
+    low, high = float(np.fmin.reduce(found)), float(np.fmax.reduce(found))
+    return (low, high) if low <= high else (-np.inf, np.inf)
 
 
 def greatest(function: Callable[[Array], Array], low: Array, high: Array) -> float:
     """The supremum of a `function` of k rows of points on a box, by a search along each axis.
 
-    It starts from the best corner. It is infinite at a pole, and NaN if no value is defined.
+    It starts from the best corner, and errs upward inside the box. It is infinite at a pole, and
+    NaN if no value is defined.
     """
     ends = np.arcsinh(np.clip([low, high], -1e300, 1e300))[..., None]
 
@@ -60,17 +60,25 @@ def greatest(function: Callable[[Array], Array], low: Array, high: Array) -> flo
 
     size = len(low)
     tried = np.hstack([_choices(2, size), _choices(1000, size) / 999])
-    best, found = tried[:, heights(tried).argmax()], []
-    for width in 8.0 ** -np.arange(-1, 12):
+    best = tried[:, heights(tried).argmax()]
+
+    def along(axis: int, moves: Array) -> Array:
+        line = best[:, None].repeat(len(moves), axis=1)
+        line[axis] = np.clip(best[axis] + moves, 0.0, 1.0)
+        return line
+
+    for narrowed, width in enumerate([1.0, *8.0 ** -np.arange(12)]):
         for axis in range(size):
-            line = best[:, None].repeat(len(_SHARES), axis=1)
-            line[axis] = np.clip(best[axis] + min(width, 1.0) * (2 * _SHARES - 1), 0.0, 1.0)
-            best = line[:, (values := heights(line)).argmax()]
-        found.append(values.max())
-        if len(found) == 4 and found[-1] == found[0]:
+            line = along(axis, width * _MOVES)
+            best = line[:, heights(line).argmax()]
+        if narrowed > 2 and not (best * (1 - best)).any():
             break
-    if found[-1] == -np.inf:
-        return np.nan
-    # Near a smooth top the gains shrink with the width, and near a pole they grow.
-    growing = len(found) > 4 and found[-1] - found[-4] > 10 * (found[-7] - found[0]) > 0
-    return np.inf if growing else float(found[-1])
+    top = float(heights(best[:, None]).item())
+    margin = 0.0
+    for axis in np.flatnonzero(best * (1 - best) * np.isfinite(top)).tolist():
+        near, far = top - heights(along(axis, _BESIDE)).reshape(2, 2)
+        # Beside a pole the function falls at once by much of what it falls in all.
+        if near.min() > 0.3 * far.min() > 1e-12 * abs(top):
+            return np.inf
+        margin += max(near.min(), 0.0)
+    return np.nan if top == -np.inf else top + margin

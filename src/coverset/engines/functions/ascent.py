@@ -44,8 +44,8 @@ class _Step(NamedTuple):
     """That in ψ alone."""
 
 
-def _step(here: Expansion, slack: Array, multiplier: Array, radius: Array) -> _Step:
-    """Newton's step, from the curvatures under the last `multiplier`."""
+def _step(here: Expansion, slack: Array, multiplier: Array, radius: Array, bold: Array) -> _Step:
+    """Newton's step, from the curvatures under the last `multiplier`. A `bold` one is undamped."""
     bends, axes = eigen(here.information + multiplier[:, None, None, None] * here.bend)
     size = len(slack), -1
     score, slope = (
@@ -68,7 +68,9 @@ def _step(here: Expansion, slack: Array, multiplier: Array, radius: Array) -> _S
     gain = np.vecdot(pull, shift)
     # Near the end, the true curvatures converge far faster, if they mark a maximum.
     sound, exact, own_shift = _newton(signed, score, slope, slack)
-    sound &= (gain < 1) & (np.vecdot(bends * own_shift, own_shift) < np.minimum(30 * gain, 1.5))
+    sound &= (
+        bold & (gain < 1) & (np.vecdot(bends * own_shift, own_shift) < np.minimum(30 * gain, 1.5))
+    )
     shift, multiplier = (
         np.where(sound[:, None], own_shift, shift),
         np.where(sound, exact, multiplier),
@@ -129,7 +131,7 @@ def ascended(
     growing = np.zeros(size, dtype=bool)
     for count in range(most := 120 if goal is None else 30):
         slack = budget - here.drop
-        step = _step(here, slack, multiplier, radius)
+        step = _step(here, slack, multiplier, radius, stride > 0.4)
         enough = tolerance if count < 30 else max(tolerance, 1e-5)
         near = (step.gain < enough) & (np.abs(slack) < 0.05)
         if goal is not None:

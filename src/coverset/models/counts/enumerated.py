@@ -121,16 +121,23 @@ class Enumerated(Curve):
         pair = self._axes[0].value(x), self._axes[1].value(y)
         return self._function.at(np.broadcast_arrays(*pair))
 
+    @cached_property
+    def _spread(self) -> float:
+        """The function's interquartile range over the box."""
+        values = self._values(_SIDE[1::4, None], _SIDE[2::4])
+        return float(np.ptp(np.percentile(values[np.isfinite(values)], [25, 75]))) or np.inf
+
     def _best(self, end: int, pick: Callable[[Array, Array], tuple[Array, Array]]) -> float:
         """The greatest of one surface where another is positive, on ever finer grids.
 
         `pick` makes those two from the p-values' normal scores and ψ, negated for a lower end.
         """
 
-        def on(x: Array, y: Array) -> tuple[Array, Array, Array]:
+        def on(x: Array, y: Array, steepest: float = np.inf) -> tuple[Array, Array, Array]:
             chance = self._axes[0].chances(x) @ self._as_extreme[end] @ self._axes[1].chances(y).T
             score = special.ndtri(np.clip(chance + _OUTSIDE, 0.0, 1 - 1e-16))
-            return _edge_heights(*pick(score, (2 * end - 1) * self._values(x[:, None], y)), x, y)
+            psi = _raised((2 * end - 1) * self._values(x[:, None], y), steepest)
+            return _edge_heights(*pick(score, psi), x, y)
 
         heights, x, y = on(_SIDE, _SIDE)
         found = heights.max(initial=-np.inf)
@@ -140,7 +147,8 @@ class Enumerated(Curve):
             at, top = (x[heights.argmax()], y[heights.argmax()]), -np.inf
             heights = np.where(np.hypot(x - at[0], y - at[1]) < 0.03, -np.inf, heights)
             for width in 0.03 * 8.0 ** -np.arange(4):
-                near = on(*(np.clip(one + width * (2 * _SIDE[::4] - 1), 0.0, 1.0) for one in at))
+                across, along = (np.clip(one + width * (2 * _SIDE[::4] - 1), 0, 1) for one in at)
+                near = on(across, along, self._spread if width < 1e-4 else np.inf)
                 if len(near[0]):
                     best = near[0].argmax()
                     at, top = (near[1][best], near[2][best]), near[0][best]
@@ -155,7 +163,7 @@ class Enumerated(Curve):
         least = special.ndtri(tail)
         each = [self._best(end, lambda score, psi: (psi, score - least)) for end in ends]
         signs = 2 * np.array([ends]) - 1
-        return signs * np.fmax(each, signs * self.estimate())
+        return np.clip(signs * np.fmax(each, signs * self.estimate()), *self.range)
 
     def tails(self, values: Array) -> tuple[Array, Array]:
         @cache
@@ -174,6 +182,20 @@ class Enumerated(Curve):
 
     def _tails_anywhere(self, values: Array) -> tuple[Array, Array]:
         return self.tails(values)
+
+
+@np.errstate(all="ignore")
+def _raised(values: Array, steepest: float) -> Array:
+    """`values` on a grid, with each crest raised by what may lie between the nodes.
+
+    A crest that falls away by more than `steepest` in one step is a pole.
+    """
+    found = values.copy()
+    for raised, line in ((found, values), (found.T, values.T)):
+        before, after = line[1:-1] - line[:-2], line[1:-1] - line[2:]
+        step = np.where((before > 0) & (after >= 0), np.maximum(before, after), 0.0)
+        raised[1:-1] += np.where(step > steepest, np.inf, step)
+    return found
 
 
 @np.errstate(all="ignore")

@@ -1,4 +1,4 @@
-"""A linear combination of normal means whose variances differ (Banerjee, 1961)."""
+"""A linear combination of normal means whose variances differ (Banerjee, 1960)."""
 
 from collections.abc import Sequence
 
