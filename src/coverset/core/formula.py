@@ -11,7 +11,7 @@ import numpy as np
 from coverset.core.curve import Certain, Curve
 from coverset.core.derived import element_of
 from coverset.core.experiment import Experiment
-from coverset.core.transform import Transform
+from coverset.core.transform import IDENTITY, Transform
 from coverset.numerics.arrays import Array
 from coverset.numerics.extent import extent
 
@@ -191,6 +191,27 @@ class Function:
         for function, taken, known in self.steps:
             spans.append(known or extent(function, [spans[slot] for slot in taken]))
         return spans[-1]
+
+    def linear(self) -> Array | None:
+        """The intercept and the weights of the working values, if it is written as such a sum."""
+        if any(one.transform.link is not IDENTITY for one in self.variables):
+            return None
+        size = len(self.variables)
+        first = np.zeros((size + len(self.constants), size + 1))
+        first[:, 0] = [*(one.transform.shift for one in self.variables), *self.constants]
+        np.fill_diagonal(first[:size, 1:], [one.transform.stretch for one in self.variables])
+        slots = list(first)
+        for function, taken, _ in self.steps:
+            terms = [slots[slot] for slot in taken]
+            if function in (np.add, np.subtract, np.negative):
+                slots.append(function(*terms))
+            elif function in (np.multiply, np.divide) and terms[1][0] and not terms[1][1:].any():
+                slots.append(function(terms[0], terms[1][0]))
+            elif function is np.multiply and not terms[0][1:].any():
+                slots.append(terms[0][0] * terms[1])
+            else:
+                return None
+        return slots[-1]
 
     def peeled(self) -> "tuple[Callable[[Array], Array], Function] | None":
         """The last step as a function of the one before, and the rest, if it needs no more."""

@@ -14,7 +14,7 @@ from coverset.core.formula import Function
 from coverset.core.functions import mapped
 from coverset.core.guarantee import Guarantee
 from coverset.core.model import Model
-from coverset.core.transform import Transform
+from coverset.core.transform import IDENTITY, Transform
 from coverset.engines.functions import methods
 from coverset.engines.functions.pivots import Convolved
 from coverset.engines.functions.product import OfParameters
@@ -68,6 +68,10 @@ def linear_combination(function: Function, method: str) -> Curve | None:
     pivots = all(one.origin and one.origin.is_pivot for one in function.variables)
     if not (pivots or len(means) == len(curves)) or _sources(function) < len(curves):
         return None
+    total = partial(Convolved, curves) if pivots else partial(Banerjee, means)
+    if (terms := function.linear()) is not None and terms[1:].all():
+        unit = np.abs(terms[1:]).max()
+        return Converted(total(terms[1:] / unit), Transform(IDENTITY, terms[0], unit))
     centre = np.concatenate([curve.estimate() for curve in curves])
     # The form must hold as far out as a mean of very few values can be.
     reach = (
@@ -80,10 +84,8 @@ def linear_combination(function: Function, method: str) -> Curve | None:
     if found is None or not found[0].all():
         return None
     weights, way = found
-    total = Convolved(curves, weights) if pivots else Banerjee(means, weights)
-    return mapped(
-        total, partial(on_line, function.at, centre - weights @ centre * way, way), function.range
-    )
+    line = partial(on_line, function.at, centre - weights @ centre * way, way)
+    return mapped(total(weights), line, function.range)
 
 
 def two_counts(function: Function, method: str) -> Curve | None:

@@ -24,6 +24,7 @@ from coverset.engines.posterior.transformed import Image
 from coverset.errors import DataError
 from coverset.fits.base import ModelVerbs
 from coverset.fits.life_verbs import SampleVerbs
+from coverset.fits.refitted import Refitted
 from coverset.fits.regression.terms import Terms
 from coverset.fits.regression.verbs import RegressionVerbs
 from coverset.fits.repairs import RepairVerbs
@@ -38,7 +39,7 @@ from coverset.numerics.arrays import Array, Numbers, finished
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FitPosterior(Fit):
+class FitPosterior(Refitted, Fit):
     """The posterior of a `fit` under a `prior`. Its quantities also answer ``hpd``."""
 
     fit: Fit
@@ -46,16 +47,6 @@ class FitPosterior(Fit):
     """The prior in words."""
     _given: Any = field(kw_only=True)
     """The ``prior=`` argument, which is needed to analyse new data in the same way."""
-
-    @property
-    def underlying(self) -> Fit:
-        return self.fit
-
-    def _of_another(self, fit: Fit) -> Fit:
-        return fit.posterior(self._given)
-
-    def replicate(self, rng: np.random.Generator) -> Fit:
-        return self._of_another(self.fit.replicate(rng))
 
     @property
     def parameters(self) -> tuple[Any, ...]:

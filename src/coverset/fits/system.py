@@ -87,11 +87,10 @@ def _failing(block: Block | str, names: Sequence[str], *reliabilities: Array) ->
         # The chances of 0, 1, ... failed members so far, up to as many as can be spared.
         counts, failed = [1.0] + [0.0] * (len(each) - part.needed), 0.0
         for q in each:
-            failed = failed + counts[-1] * q
-            counts = [
-                now * (1 - q) + fewer * q
-                for now, fewer in zip(counts, [0.0, *counts], strict=False)
-            ]
+            moved = [now * q for now in counts]
+            failed = failed + moved[-1]
+            counts = [now - gone for now, gone in zip(counts, moved, strict=True)]
+            counts[1:] = map(np.add, counts[1:], moved)
         return failed
 
     return of(block)
@@ -137,14 +136,9 @@ def system(expression: str, components: Mapping[str, Any]) -> Quantity:
             known = ", ".join(map(repr, list(given)[:20]))
             raise DataError(f"The system has a component {name!r}, which is not one of {known}.")
         one = given[name]
-        ends = (
-            one._range()
-            if isinstance(one, Quantity)
-            else one
-            if isinstance(one, int | float)
-            else -1
-        )
-        if not 0 <= np.min(ends) <= np.max(ends) <= 1:
+        ends = one._range() if isinstance(one, Quantity) else one
+        usable = isinstance(one, Quantity | int | float)
+        if not (usable and 0 <= np.min(ends) <= np.max(ends) <= 1):
             raise DataError(
                 f"The component {name!r} needs a reliability, such as fit.survival(500)."
             )

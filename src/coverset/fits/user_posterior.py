@@ -1,16 +1,15 @@
 """The posterior of a fit of the user's own model."""
 
 from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
+from typing import Any, Self
 
 from coverset.core.fit import Fit
 from coverset.engines.posterior.own_posterior import Posterior
+from coverset.fits.refitted import Refitted
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class UserPosterior(Posterior):
+class UserPosterior(Refitted, Posterior):
     """A `Posterior` that knows its `fit`, so that `coverset.audit` can draw new data for it.
 
     Examples
@@ -27,17 +26,8 @@ class UserPosterior(Posterior):
     """
 
     fit: Fit
+    _given: Any
 
     @classmethod
     def _of(cls, fit: Fit, found: Posterior) -> Self:
-        return cls(**vars(found), fit=fit)
-
-    @property
-    def underlying(self) -> Fit:
-        return self.fit
-
-    def _of_another(self, fit: Fit) -> Fit:
-        return fit.posterior(self.prior)
-
-    def replicate(self, rng: np.random.Generator) -> Fit:
-        return self._of_another(self.fit.replicate(rng))
+        return cls(**vars(found), fit=fit, _given=found.prior)
