@@ -49,7 +49,7 @@ def test_a_comparison_is_stored_whole_and_keeps_labels_as_text(write, run):
     write(hours=OLD + NEW, design=["=1+1"] * 4 + ["<b>_x"] * 6)
     line = "compare data.csv --by design --method wald"
     assert run(f"{line} --json -o out.json --report page.html").exit_code == 0
-    assert run(line).stdout.strip() == repr(cs.load("out.json"))
+    assert run(line).stdout.split() == repr(cs.load("out.json")).split()
     page = Path("page.html").read_text("utf-8")
     assert (page.count("<img"), "<b>_x" in page, "&lt;b&gt;_x" in page) == (1, False, True)
     rows = list(csv.DictReader(io.StringIO(run(f"{line} --csv").stdout)))

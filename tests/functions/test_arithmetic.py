@@ -207,3 +207,15 @@ def test_derive_is_the_same_as_the_operators():
     assert cs.derive(lambda x, y: max(x / y, 0), a, b).interval().high == pytest.approx(
         (a / b).interval().high, rel=1e-3
     )
+
+
+def test_an_undefined_estimate_is_not_made_up():
+    assert np.isnan((cs.binomial(0, 10)["p"] / cs.binomial(0, 20)["p"]).estimate)
+    with pytest.raises(cs.DataError, match="is undefined there"):
+        np.sqrt(cs.fit([41, 58, 66, 90], "weibull").quantile(0.1) - 60)
+
+
+def test_a_written_sum_of_means_agrees_with_one_that_is_found_by_trial():
+    a, b = cs.fit([4.1, 5.3, 3.8], "normal")["mean"], cs.fit([1, 9, 4, 7], "normal")["mean"]
+    found = cs.derive(lambda x, y: float(3 - 2 * x + y / 4), a, b)
+    assert tuple((3 - 2 * a + b / 4).interval()) == pytest.approx(tuple(found.interval()), 1e-6)

@@ -150,3 +150,33 @@ def test_equal_modes_and_a_steep_mode_keep_their_digits():
     t = np.linspace(0, 6, 3001)
     area = np.trapezoid(np.prod([one.survival(t).estimate for one in steep.modes.values()], 0), t)
     assert steep.mean().estimate == pytest.approx(area, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "word", ["OK", "right censored", "pass", "end of test", "DNF", "--", "xyz"]
+)
+def test_a_word_that_could_mark_a_survivor_is_asked_about(word):
+    table = {"hours": [31, 48, 60, 75, 90], "cause": ["seal", "gear", word, "seal", word]}
+    with pytest.raises(cs.DataError, match="could be a failure mode or mark a suspension"):
+        cs.read(table, mode="cause")
+    assert cs.read(table, mode="cause", status="cause", suspended=word).suspended.sum() == 2
+
+
+def test_a_single_mode_in_a_test_that_was_stopped_at_a_time():
+    hours, failed = [353, 492, 570, 700, 700], [1, 1, 1, 0, 0]
+    unit = cs.fit(hours, "weibull", failed=failed, mode=["seal"] * 3 + [None] * 2)
+    plain = cs.fit(hours, "weibull", failed=failed)
+    assert tuple(unit.quantile(0.1).interval()) == tuple(plain.quantile(0.1).interval())
+
+
+@pytest.mark.parametrize(("last", "named"), [("Seal", "gear"), ("seal", "Seal"), ("seal", "seel")])
+def test_two_spellings_of_a_mode_are_refused(last, named):
+    families = dict.fromkeys(["seal", "gear", last, named], "weibull")
+    with pytest.raises(cs.DataError, match="look like one"):
+        cs.fit([31, 48, 60, 75], families, mode=["seal", "gear", "gear", last])
+
+
+def test_designs_are_compared_even_if_only_one_of_them_failed():
+    table = {"design": ["old"] * 3 + ["new"] * 2, "hours": [31, 48, 60, 99, 99], "status": "FFFSS"}
+    table["status"] = list(table["status"])
+    assert list(cs.fit(cs.read(table, by="design"), "weibull", by="design")) == ["old", "new"]

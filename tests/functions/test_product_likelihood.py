@@ -156,3 +156,19 @@ def test_a_large_sample_beside_a_small_one():
     found = (small / large).interval()
     tails = small.plausibility(np.array(tuple(found)) * large.estimate)
     np.testing.assert_allclose(tails / 2, 0.025, atol=3 * found.simulation_error)
+
+
+@pytest.mark.parametrize("units", [31, 33, 35])
+def test_a_ratio_is_unbounded_where_a_flat_law_explains_no_failure(units):
+    assert 0.9**units > 0.025
+    new = cs.fit([1000] * units, "weibull", failed=[0] * units)
+    old = cs.fit([41, 58, 66, 90], "weibull")
+    assert tuple((new.quantile(0.1) / old.quantile(0.1)).interval()) == (0, np.inf)
+    assert tuple((new["shape"] / old["shape"]).interval()) == (0, np.inf)
+
+
+def test_one_failure_bounds_a_ratio_no_better_than_its_own_quantity():
+    new = cs.fit([870, 1000], "weibull", failed=[1, 0], count=[1, 7])
+    old = cs.fit([110, 180, 260, 300, 420, 510], "weibull")
+    assert new.quantile(0.1).interval().low == 0
+    assert (new.quantile(0.1) / old.quantile(0.1)).interval().low == 0

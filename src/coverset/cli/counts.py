@@ -1,6 +1,7 @@
 """What the two commands for counts share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from coverset.present.document import Document
 
 #: Up to this many counts are compared with the first, even with no ``--reference``.
 _MOST_COMPARED = 12
+_APART = "The counts were not compared. For that give --reference, and no prior."
 _Cases = list[tuple[Group, dict[str, float]]]
 
 
@@ -44,7 +46,7 @@ def run_counts(
         document = analysis.document(parts, None, file, update)
         few = 1 < len(parts) <= _MOST_COMPARED and analysis.prior is None
         if options.reference is None and not few:
-            return document
+            return replace(document, notes=document.notes + [_APART] * (len(parts) > 1))
         if analysis.prior is not None:
             raise DataError("Posteriors are not compared: leave out --reference or the prior.")
         return compared(document, analysis, parts, options.reference)

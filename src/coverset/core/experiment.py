@@ -77,6 +77,11 @@ class Experiment(ABC):
         return False
 
     @property
+    def sparse(self) -> bool:
+        """Whether too little was recorded to estimate a nuisance parameter."""
+        return False
+
+    @property
     def uninformed(self) -> bool:
         """Whether the data are too bare even to show their design, so that nothing is bounded."""
         return False

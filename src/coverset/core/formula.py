@@ -179,6 +179,11 @@ class Function:
         pairs = zip(self.variables, working, strict=True)
         return self(*[variable.transform.forward(x) for variable, x in pairs])
 
+    def along(self, index: int, values: Array) -> Array:
+        """At `values` of one variable, with the others at their estimates."""
+        each = enumerate(self.variables)
+        return self(*(values if i == index else one.estimates[0] for i, one in each))
+
     @cached_property
     def estimate(self) -> Array:
         """Its value at the variables' estimates, shape (1,)."""

@@ -111,5 +111,7 @@ class Derived(Deferred):
         return self.function.range
 
     def estimate(self) -> Array:
-        found = self.function.estimate
-        return self.curve.estimate() if np.isnan(found).any() else found
+        found, each = self.function.estimate, (one.estimates for one in self.function.variables)
+        # An infinite estimate stands for a limit, which the search for a maximum can follow.
+        limit = np.isnan(found).any() and not np.isfinite(list(each)).all()
+        return self.curve.estimate() if limit else found

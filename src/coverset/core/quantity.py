@@ -360,6 +360,8 @@ def combined(
     if formula.uniform and (sole := formula.sole):
         inner, *placing = sole.transform
         if link := monotone(Function.of(formula, None), sole.range, sole.estimates, inner):
+            outside = (sole.estimates < link.domain[0]) | (sole.estimates > link.domain[1])
+            arguments.refuse(outside, sole.estimates, "The estimate", f"{name} is undefined there.")
             transform = Transform(link, *placing)
             if sole.curve.integer:
                 return Quantity(curve=Converted(sole.curve, transform), shape=sole.shape, **labels)

@@ -86,7 +86,8 @@ def refuse_deciding(table: Table, column: int, signs: Array | None, option: str)
     of_failure = words.is_of_failure(name)
     if signs is not None and (suspended := signs == ABOVE).any():
         stress = table.is_numeric(column) and max(map(len, keys)) > 1
-        tags = words.is_label(name) or words.has_word(name, words.ORIGIN) or looks.are_tags(keys)
+        settled = words.is_label(name) or words.has_word(name, words.ORIGIN | words.VARIANT)
+        tags = settled or looks.are_tags(keys)
         apart = looks.settles(index, suspended) and not suspended.all()
         spare = np.isin(keys, idle)[index]
         deciding = apart and (of_failure or not (stress or tags))

@@ -126,22 +126,22 @@ def marks_no_failure(label: str) -> bool:
     return words.is_gap(key) or (len(key) > 1 and WORDS.get(key) == ABOVE)
 
 
-def signs_of_modes(table: Table, column: int) -> Array | None:
-    """Each row's sign from its failure mode, for a table with no status. None if all have one."""
-    keys = table.keys(column)[0]
-    if idle := [key for key in keys if marks_no_failure(key)]:
-        table.notes.append(
-            f"Rows with {table.shown(column, idle)} for a mode were read as suspensions."
-        )
-        return np.where(table.among(column, idle.__contains__), ABOVE, OBSERVED)
-    if doubted := [key for key in keys if key == "0" or WORDS.get(key) == ABOVE]:
-        name = table.names[column]
+def signs_of_modes(table: Table, column: int) -> Array:
+    """Each row's sign from its failure mode, for a table with no status."""
+    name, keys = table.names[column], table.keys(column)[0]
+    idle = [key for key in keys if marks_no_failure(key)]
+    named = [key for key in keys if key not in idle]
+    # With no plain mark of a suspension, any of the labels could be one.
+    if doubted := list(filter(words.could_mean_survival, named)) or named * (not idle):
         raise DataError(
             f"In column {name!r}, {table.shown(column, doubted)} could be a failure mode or mark a "
-            f"suspension. For a suspension give --status {name!r} --suspended CODE, and if every "
-            "unit failed, --complete."
+            f"suspension. Give --status {name!r} with --suspended CODE for each mark of one"
+            + (", such as ''." if "" in idle else "." if idle else ", or --complete if all failed.")
         )
-    return None
+    table.notes.append(
+        f"Rows with {table.shown(column, idle)} for a mode were read as suspensions."
+    )
+    return np.where(table.among(column, idle.__contains__), ABOVE, OBSERVED)
 
 
 def coded(table: Table, column: int, meaning: Mapping[str, int]) -> Array:

@@ -38,6 +38,7 @@ LABEL = _words(
 #: Who, where and what: these sort the units by something known before any of them failed.
 PERSON = _words("operator, technician, tester, inspector, analyst, shift, by, engineer")
 ORIGIN = PERSON | _words("site, well, location, lab, rig, batch, lot, supplier, sex, system, unit")
+VARIANT = _words("design, revision, version, variant, material, vendor, component, treatment")
 REMARK = _words(
     "comment, comments, note, notes, remark, remarks, observations, bemerkung, kommentar"
 )
@@ -161,6 +162,12 @@ def is_life(name: str) -> bool:
 def is_of_failure(name: str) -> bool:
     """Whether `name` heads something that only a failed unit has: its mode, or its date."""
     return bool(re.search(r"\b(fail|mode\b|cause\b|mechanism)", header_key(name)))
+
+
+def could_mean_survival(key: str) -> bool:
+    """Whether a cell among failure modes could say that the unit did not fail."""
+    said = re.search(r"\b(ok|pass|working|alive|good|stopped|end|no (fault|defect)|dnf|nff)", key)
+    return bool(said or SURVIVAL.search(key) or key in ("0", "s", "c") or not header_key(key))
 
 
 def is_below(key: str) -> bool:

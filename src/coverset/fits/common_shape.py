@@ -116,7 +116,10 @@ def common_shape_fits(
     if isinstance(dist, str) and (
         dist.lower() not in LOCATION_SCALE or dist.lower() == "exponential"
     ):
-        raise DataError(f"dist={dist!r} has no shape or spread that groups could share here.")
+        raise DataError(
+            f"A common shape needs a location-scale family with a free shape, and dist={dist!r} "
+            "is none."
+        )
     if options.pop("mode", None) is not None or options.get("fixed"):
         raise DataError("A common shape is estimated, and cannot go with fixed= or mode=.")
     design = np.zeros((len(sample.lower), len(groups)))

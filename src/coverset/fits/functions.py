@@ -3,7 +3,8 @@
 It runs from the strongest guarantee to the weakest, and the first that does not decline answers.
 """
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from coverset.core.formula import Function
 from coverset.core.functions import mapped
 from coverset.core.guarantee import Guarantee
 from coverset.core.model import Model
+from coverset.core.monotone import monotone
 from coverset.core.transform import IDENTITY, Transform
 from coverset.engines.functions import methods
 from coverset.engines.functions.pivots import Convolved
@@ -34,7 +36,26 @@ def answer(function: Function) -> Curve:
             return found
     ways = max(len(one.origin.experiments) for one in function.variables if one.origin)
     each = [_by_likelihood(OfParameters.of(function, way), method) for way in range(ways)]
-    return Hull(each) if ways > 1 else each[0]
+    for alone in _sparse_alone(function) if method == "auto" else ():
+        if np.isinf(alone.curve.bounds(0.49, (0, 1))).all():
+            return alone
+        each.append(alone)
+    return Hull(each) if each[1:] else each[0]
+
+
+def _sparse_alone(function: Function) -> Iterator[Converted]:
+    """Each quantity of sparse data under its own bounds, with the others at their estimates.
+
+    Those bounds come from closed forms, which allow for flat laws that a search can miss.
+    """
+    origins = [one.origin for one in function.variables if one.origin]
+    sources = Counter(origin.key[0] for origin in origins)
+    for index, origin in enumerate(origins):
+        if origin.data.sparse and sources[origin.key[0]] == 1:
+            one, alone = function.variables[index], partial(function.along, index)
+            inner, *placing = one.transform
+            if link := monotone(alone, one.range, one.estimates, inner):
+                yield Converted(one.curve, Transform(link, *placing))
 
 
 def _method(function: Function) -> str:

@@ -1,6 +1,7 @@
 """The ``mode=`` of `coverset.fit`: from labelled failures to a fit for each mode."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -29,6 +30,7 @@ def modes_fit(sample: Sample, mode: Array, dist: Any, **options: Any) -> ModesFi
     remedy = "this failure has no mode. Give it one, such as 'other', or mark it as a suspension."
     arguments.refuse(failed & idle, mode, "mode", remedy)
     labels = list(dict.fromkeys([*texts, *(dist if isinstance(dist, Mapping) else ())]))
+    _refuse_twins(labels, len(texts))
     if not labels:
         raise DataError("No unit has failed, so there are no modes to tell apart: leave out mode=.")
     given = (
@@ -37,6 +39,19 @@ def modes_fit(sample: Sample, mode: Array, dist: Any, **options: Any) -> ModesFi
     )
     design = design_of(sample, *given)
     return _fitted(dist, sample, design, np.where(failed, mode, np.array(None)), labels, **options)
+
+
+def _refuse_twins(labels: Sequence[Any], seen: int) -> None:
+    """Refuse two spellings of one mode. The labels after the first `seen` have no failure."""
+    keys = [cell_text(label).casefold() for label in labels]
+    for index, key in enumerate(keys):
+        # A label that was typed beside the data may also have one letter wrong.
+        near = index >= seen and len(key) > 3 and not any(map(str.isdigit, key))
+        if twins := get_close_matches(key, keys[: min(index, seen)], 1, 0.75 if near else 1.0):
+            raise DataError(
+                f"The modes {labels[keys.index(twins[0])]!r} and {labels[index]!r} look like one. "
+                "Spell them alike, or give them names that differ more."
+            )
 
 
 def _fitted(
@@ -48,7 +63,10 @@ def _fitted(
         # A mode is censored by the others' failures, at times that no one planned.
         rule: dict[str, Any] = {"censoring": "random"}
         if len(labels) == 1 and design.kind != "random":
-            rule = {"censoring": "auto" if design.end is not None else "type2", "end": design.end}
+            end = (
+                design.end.item() if design.end is not None and design.end.size == 1 else design.end
+            )
+            rule = {"censoring": "type2" if end is None else "auto", "end": end}
         try:
             family = dist[label] if isinstance(dist, Mapping) else dist
             rule["fixed"] = fixed[label]

@@ -25,6 +25,12 @@ _ALIKE = {"ratio": 1.0, "odds ratio": 1.0, "difference": 0.0}
 _SEVERAL = "Each comparison has its level by itself, so among many some will stand out by chance."
 
 
+_DISAGREE = (
+    "Each way of comparing has its own test, so one can show a difference where another does not. "
+    "Choose the way before seeing the data."
+)
+
+
 def _relations(fit: Any, quantity: Quantity, measurements: bool) -> list[str]:
     """How a quantity is compared, the main way first."""
     if isinstance(fit, CountFit):
@@ -85,6 +91,7 @@ def compared(
     main = _main(analysis, base.fit, results, document.measurements)
     verdict = [_sentence(one, document) for one in results if (one.quantity, one.relation) == main]
     evidence, notes = list(document.evidence), document.notes + [_SEVERAL] * (len(parts) > 2)
+    notes += [_DISAGREE] * _disagree(results)
     if isinstance(base.fit, LawVerbs) and (shape := base.fit._place.family.scale):
         try:
             check = same_value([part.fit[shape] for part in parts])
@@ -132,12 +139,22 @@ def _main(analysis: Analysis, fit: Any, results: Sequence[Result], measurements:
     return best and (best.quantity, best.relation)
 
 
+def _differs(result: Result) -> bool:
+    return not result.low <= _ALIKE[str(result.relation)] <= result.high
+
+
+def _disagree(results: Sequence[Result]) -> bool:
+    """Whether some quantity of some group differs by one relation, and not by another."""
+    found = {(group_name(one.group), one.quantity, _differs(one)) for one in results}
+    return len(found) > len({key[:2] for key in found})
+
+
 def _sentence(result: Result, document: Document) -> str:
     """Whether the group is shown to differ, and by how much."""
     assert result.relation is not None
     alike, what = _ALIKE[result.relation], label_of(result, document)
     subject, other = f"{what} of {group_name(result.group)}", f"that of {result.versus}"
-    if result.low > alike or result.high < alike:
+    if _differs(result):
         finding = f"The {subject} is {'greater' if result.low > alike else 'less'} than {other}"
     else:
         way = {"both": "differs from", "lower": "is greater than", "upper": "is less than"}[
@@ -151,7 +168,8 @@ def _sentence(result: Result, document: Document) -> str:
     where = f"between {low} and {high}" if below else f"at most {high}"
     if not above:
         where = f"at least {low}" if below else "not bounded"
-    return f"{finding}: with {percent(result.level)} confidence the {result.relation} is {where}."
+    level = "about " * (result.guarantee == "approximate") + percent(result.level)
+    return f"{finding}: with {level} confidence the {result.relation} is {where}."
 
 
 def _on_shapes(shape: str, pvalue: float) -> str:

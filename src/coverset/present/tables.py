@@ -87,11 +87,12 @@ def grids_of(document: Contents) -> Iterator[Grid]:
         yield _results("Beside other methods", rows, document, "coverset")
     if rows := _beside(document, families):
         yield _results("Beside other families", rows, document, document.families[0]["family"])
+    checked = any(group.get("check") for group in document.groups)
     for title, entries, cells in (
         ("Fit of each family (a small p speaks against it)", document.families, _family),
         ("Evidence", document.evidence, _evidence),
         ("Joint regions", document.regions, _region),
-        ("Groups (chance alone flags 1 in 20)", document.groups, _group),
+        ("Groups" + " (chance alone flags 1 in 20)" * checked, document.groups, _group),
     ):
         if entries:
             yield _grid(title, [(entry.get("group"), cells(entry)) for entry in entries])

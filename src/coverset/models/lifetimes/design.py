@@ -80,6 +80,10 @@ class Censored(Model):
         return not self.failures
 
     @property
+    def sparse(self) -> bool:
+        return self.failures < self.unknowns == 2
+
+    @property
     def regular(self) -> bool:
         return self.failures >= self.unknowns + 2 and bool(self.free.value[0] < np.inf)
 
