@@ -114,7 +114,10 @@ def test_a_bad_diagram_is_named(expression, message):
         (lambda: cs.fit(OLD, "weibull", by="aabb"), "a label for each of the 4 rows"),
         (lambda: cs.fit(OLD, "weibull", by=list("aabb"))["c"], "no group 'c'"),
         (lambda: cs.fit(OLD, "weibull", common_shape=True), "give by="),
-        (lambda: cs.fit(OLD, "gamma", by=list("aabb"), common_shape=True), "needs a location-scale"),
+        (
+            lambda: cs.fit(OLD, "gamma", by=list("aabb"), common_shape=True),
+            "needs a location-scale",
+        ),
         (lambda: cs.fit([OLD], "weibull", by=list("aabb"), axis=1), "cannot go with axis"),
         (lambda: cs.stress_strength(50, cs.fit(OLD, "normal")), "strength.survival"),
     ],

@@ -172,3 +172,9 @@ def test_one_failure_bounds_a_ratio_no_better_than_its_own_quantity():
     old = cs.fit([110, 180, 260, 300, 420, 510], "weibull")
     assert new.quantile(0.1).interval().low == 0
     assert (new.quantile(0.1) / old.quantile(0.1)).interval().low == 0
+
+
+def test_the_plausibility_of_a_system_with_a_sparse_part_agrees_with_its_interval():
+    sparse = cs.fit([1000], "weibull", failed=[0], count=[30]).survival(700)
+    whole = sparse * cs.binomial(12, 20)["p"]
+    assert whole.plausibility(list(whole.interval())) == pytest.approx([0.05, 0.05], abs=1e-3)

@@ -78,7 +78,10 @@ class Hull(Curve):
         return self.curves[0].estimate()
 
     def tails(self, values: Array) -> tuple[Array, Array]:
-        rising, falling = np.max([curve._tails_anywhere(values) for curve in self.curves], axis=0)
+        each = np.array([curve._tails_anywhere(values) for curve in self.curves])
+        # A curve with a narrower range says nothing of the values beyond it.
+        inside = [(values >= one.range[0], values <= one.range[1]) for one in self.curves]
+        rising, falling = (each * inside).max(axis=0)
         return rising, falling
 
     def _tails_anywhere(self, values: Array) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ Each finds a curve for the signed root t, and a `Path` turns its values into tho
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from coverset.core.arguments import Side
 from coverset.core.curve import ENDS, Converted, Curve, Solution
 from coverset.core.derived import Hull, Open
+from coverset.core.experiment import Experiment
 from coverset.core.transform import Transform
 from coverset.engines.functions.ascent import ascended
-from coverset.engines.functions.path import ROOTS, SPACING, USUAL, Path, Tabulated
+from coverset.engines.functions.path import ROOTS, SPACING, USUAL, Path, Tabulated, awake
 from coverset.engines.functions.product import Factors, OfParameters, Product
 from coverset.engines.functions.quadratic import Quadratic
 from coverset.engines.likelihood.calibration import Calibrated
@@ -27,6 +28,7 @@ from coverset.numerics.ascent import solved
 
 #: The gain at which a search stops: for an answer, for a table, and for a simulated sample.
 _PRECISE, _TABLE, _ROUGH = 1e-8, 1e-5, 1e-3
+_HALF = 0.5
 
 
 class _Root:
@@ -74,6 +76,22 @@ class _Reach(Hypotheses):
     def null(self, values: Array, number: int) -> Array:
         return self.observed(values[[number]])[1][0]
 
+    @cached_property
+    def _half_failed(self) -> list[tuple[Experiment, slice, Array]]:
+        """Each part that recorded nothing, with a θ under which half a failure is expected."""
+        product = self._path.psi.product
+        each = zip(product.parts, product.places, strict=True)
+        return [(part, at, awake(part, _HALF)[0]) for part, at in each if part.empty]
+
+    def stand_in(self, value: float) -> tuple[float, Array] | None:
+        """A part that can never fail adds no bias to the root, though the true one would."""
+        null = self.observed(np.array([value]))[1][0]
+        found = null.copy()
+        for part, at, theta in self._half_failed:
+            if part.likelihood.at(null[None, at]).item() > part.free.value[0] - _HALF:
+                found[at] = theta
+        return None if (found == null).all() else (value, found)
+
     def simulate(self, theta: Array, rng: np.random.Generator) -> Samples:
         likelihood = self.model.simulate(theta, rng)
         free = self.model.fit(likelihood, theta)
@@ -84,6 +102,8 @@ class _Reach(Hypotheses):
         likelihood, free, estimates = samples
         sign, budget = -np.sign(root), root**2 / 2
         goal = sign * self._path.at(np.array([self._node(value)]))[0].item()
+        if self.stand_in(value):
+            goal = sign * self._path.psi(null[None]).item()
         # Most samples pass at the null itself. One that is impossible there has no weight.
         drop = free.value.sum(axis=1) - likelihood.at(null[None])[0]
         left = np.flatnonzero((sign * estimates < goal) & ~(drop < budget))

@@ -32,14 +32,14 @@ _NOT_FOUND = (
 )
 
 
-def _awake(part: Experiment) -> Array:
-    """The estimate; or if that is a limit, a point on the way where the likelihood has a slope."""
+def awake(part: Experiment, fall: float = 0.02) -> Array:
+    """The estimate; or if that is a limit, the point on the way that lies `fall` below it."""
     theta = part.free.theta
     if part.attained[0]:
         return theta
     start = part.from_natural(np.zeros(theta.shape))
     way = start + np.append(0.0, np.geomspace(1e-9, 1, 300))[:, None] * (theta - start)
-    return way[[np.argmax(part.likelihood.at(way)[:, 0] > part.free.value - 0.02)]]
+    return way[[np.argmax(part.likelihood.at(way)[:, 0] > part.free.value - fall)]]
 
 
 def _finite(values: Array) -> Array:
@@ -52,7 +52,7 @@ class Path(Link):
     def __init__(self, psi: OfParameters, tolerance: float, held: Array | None = None) -> None:
         self.psi, self._tolerance, product = psi, tolerance, psi.product
         self._tops = product.tops if held is None else np.where(held, np.inf, product.tops)
-        self._base = np.hstack([_awake(part) for part in product.bounded_parts])
+        self._base = np.hstack([awake(part) for part in product.bounded_parts])
         self._found: dict[float, tuple[float, Array]] = {}
 
     @cached_property
