@@ -11,7 +11,7 @@ from coverset.cli.options import Options
 @click.command(short_help="Compare groups: is the new design better, and by how much?")
 @click.argument("file")
 @shared.repeated("--by", "COL", "The column that names the groups.", required=True)
-@shared.together(shared.reference, shared.family)
+@shared.together(shared.reference, shared.family, shared.kinds)
 @shared.flag("--common-shape", "Assume that all groups have one shape, or one spread.")
 @shared.together(shared.columns, shared.design, shared.method, shared.quantile, shared.at)
 @shared.together(shared.mean, shared.levels, shared.layout, shared.formats)

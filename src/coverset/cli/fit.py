@@ -11,7 +11,7 @@ from coverset.cli.options import Options
 
 @click.command(short_help="Fit one sample: B10, reliability, tolerance and prediction limits.")
 @click.argument("file")
-@shared.together(shared.family, shared.columns, shared.by, shared.design)
+@shared.together(shared.family, shared.kinds, shared.columns, shared.by, shared.design)
 @shared.option("--mode", "COL", "The column of failure modes: fit each, and the whole unit.")
 @shared.repeated(
     "--mode-dist", "MODE=NAME", "Another family for one mode, even one with no failure."

@@ -16,6 +16,7 @@ from coverset.files.source import name_of
 from coverset.files.table import Table
 from coverset.fits.group_samples import SampleFits
 from coverset.fits.groups import Groups, groups_in
+from coverset.models.registry import FAMILIES, GENERAL, NONPARAMETRIC
 from coverset.numerics.arrays import Array
 
 
@@ -52,7 +53,14 @@ def groups_of(options: Options, table: Table, rows: Array) -> Groups:
 
 
 def _family(text: str, option: str) -> Any:
-    return parsing.law(text, option) if "(" in text else text
+    if "(" in text:
+        return parsing.law(text, option)
+    if text.lower() in (*FAMILIES, *GENERAL, NONPARAMETRIC, "binomial", "poisson"):
+        return text
+    from scipy import stats
+
+    found = getattr(stats, text, None)
+    return found if isinstance(found, stats.rv_continuous) else text
 
 
 def families_of_modes(options: Options, usual: Any) -> dict[str, Any]:
@@ -83,7 +91,8 @@ def design_from(options: Options) -> dict[str, Any]:
 def samples(options: Options) -> tuple[Reading, SampleFits]:
     """The observations in the file, and the family that the options fit to them."""
     reading = observations(options, table_from(options))
-    return reading, SampleFits.of_reading(reading, design_from(options), bool(options.end))
+    settings = design_from(options) | ({"defective": True} if options.defective else {})
+    return reading, SampleFits.of_reading(reading, settings, bool(options.end))
 
 
 def file_entry(options: Options, table: Table, used: dict[str, int]) -> dict[str, Any]:

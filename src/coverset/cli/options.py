@@ -11,10 +11,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 #: The options that shared code reads, as they stand in a command that lacks them.
 _ABSENT: dict[str, Any] = {
     **dict.fromkeys(
-        ["by", "joint", "future", "all_of", "tolerance", "test", "assess", "prior"], ()
+        ["by", "joint", "future", "all_of", "tolerance", "test", "assess", "prior", "hazard"], ()
     ),
-    **dict.fromkeys(["end", "scheduler"]),
-    **dict.fromkeys(["posterior", "hpd", "compare"], False),
+    **dict.fromkeys(["end", "scheduler", "given"]),
+    **dict.fromkeys(["posterior", "hpd", "compare", "defective"], False),
 }
 
 
@@ -92,6 +92,7 @@ censored = together(
         "--status holds the number failed among --count units: other units in each row, or the "
         "same ones with their new or cumulative failures.",
     ),
+    option("--entry", "COL", "The ages at which the units came under watch: delayed entry."),
     flag("--complete", "No row is censored, whatever other columns or ties suggest."),
     dates,
 )
@@ -106,9 +107,13 @@ seed = option("--seed", "N", "The seed of any simulation.", type=click.IntRange(
 family = option(
     "--dist",
     "NAME",
-    "weibull, lognormal, loglogistic, exponential, gamma, normal, logistic, gumbel, "
-    "nonparametric, or a SciPy law such as 't(5)'.",
+    "weibull, lognormal, loglogistic, exponential, gamma, normal, logistic, gumbel, gev, weibull3, "
+    "nonparametric, a SciPy family such as invgauss, or a SciPy law such as 't(5)'.",
     default="weibull",
+)
+kinds = together(
+    flag("--defective", "Only a share of the units can fail."),
+    option("--batch", "COL", "The column of batches, for a normal or lognormal random effect."),
 )
 rounding = choice(
     "--rounding",
@@ -138,6 +143,10 @@ mean = flag("--mean", "The mean life, or the mean concentration.")
 future = repeated("--future", "K/M", "The K-th smallest of M new units, such as 1/10.")
 predictions = together(
     mean,
+    repeated("--hazard", "T", "The failure rate at this age.", type=float),
+    option(
+        "--given", "AGE", "Take --at and --mean for a unit that has reached this age.", type=float
+    ),
     future,
     repeated("--all-of", "M", "Limits that hold all of M new units.", type=int),
     repeated("--tolerance", "SHARE", "Limits that hold this share of all units.", type=float),

@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import inf, isnan
+from operator import methodcaller
 from typing import Any
 
 from coverset.errors import DataError
@@ -59,6 +60,20 @@ def rank(text: str) -> tuple[int, int]:
     if not found:
         raise DataError(f"--future is {text!r}: give K/M, such as 1/10 for the first of ten.")
     return int(found[1]), int(found[2])
+
+
+def question(text: str) -> Callable[[Any], Any]:
+    """``mean``, ``median``, ``future``, ``B10``, ``quantile(P)`` or ``survival(T)``, as a call."""
+    key = {"median": "b50", "probability": "mean", "rate": "mean"}.get(text.lower(), text.lower())
+    if key in ("mean", "future"):
+        return methodcaller(key)
+    if found := re.fullmatch(r"(quantile|survival|hazard)\((.+)\)", key):
+        return methodcaller(found[1], figure(found[2], "--solve"))
+    if key[:1] == "b" and is_figure(key[1:]):
+        return methodcaller("quantile", float(key[1:]) / 100)
+    raise DataError(
+        f"--solve has {text!r}: give mean, median, future, B10, quantile(P) or survival(T)."
+    )
 
 
 def priors_of(texts: Iterable[str]) -> dict[str, Any]:

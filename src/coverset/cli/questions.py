@@ -16,10 +16,14 @@ def law_verbs(options: Options) -> list[Verb]:
     """What the options ask of a law of lifetimes, each as a function of the fit."""
     level, side = options.level, options.side
     ranks = map(parsing.rank, options.future)
+    given = {} if options.given is None else {"given": options.given}
+    if given and not (options.at or options.mean):
+        raise DataError("--given goes with --at or --mean.")
     return [
         *(methodcaller("quantile", p) for p in options.quantile),
-        *(methodcaller("survival", t) for t in options.at),
-        *([methodcaller("mean")] if options.mean else []),
+        *(methodcaller("survival", t, **given) for t in options.at),
+        *([methodcaller("mean", **given)] if options.mean else []),
+        *(methodcaller("hazard", t) for t in options.hazard),
         *(methodcaller("future", of=of, order=order) for order, of in ranks),
         *(methodcaller("all_of", m, level, side) for m in options.all_of),
         *(methodcaller("tolerance", share, level, side) for share in options.tolerance),

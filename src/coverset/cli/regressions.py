@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from coverset.cli import inputs, parsing, questions
@@ -12,6 +13,7 @@ from coverset.errors import DataError
 from coverset.files.reading import Reading, naming
 from coverset.fits.groups import Part, alone, blaming, with_families
 from coverset.fits.regression import regress
+from coverset.fits.regression.counts import COUNTS
 from coverset.fits.regression.readings import covariates_of, response_name, roles_in
 from coverset.models.registry import LOCATION_SCALE
 from coverset.present.analysis import Answer, Verb, asking
@@ -25,12 +27,28 @@ def _reading(options: Options) -> Reading:
         ignored = [table.find(name, "--ignore") for name in (*options.ignore, *options.by)]
     dated = bool(options.start or options.stop or options.as_of)
     roles, claimed = roles_in(table, options.file, options.formula, ignored, dated)
+    if _is_counts(options):
+        # Counts have no status, and the other columns of numbers are no doubt about one.
+        others = [
+            n for i, n in enumerate(table.names) if i not in claimed and n not in roles.values()
+        ]
+        options = Options(options, complete=True, ignore=others)
     return replace(inputs.observations(Options(options, **roles), table, claimed), ignored=ignored)
+
+
+def _is_counts(options: Options) -> bool:
+    return str(options.dist).lower() in COUNTS
+
+
+def _sizes(options: Options) -> dict[str, Any]:
+    """``--trials`` and ``--exposure``, each a number or the name of a column, and ``--link``."""
+    given = {key: options[key] for key in ("trials", "exposure", "link") if options[key]}
+    return {key: float(text) if parsing.is_figure(text) else text for key, text in given.items()}
 
 
 def _parts(options: Options, reading: Reading) -> Iterator[Part]:
     family = options.dist or "normal"
-    settings = inputs.design_from(Options(options, dist=family))
+    settings = inputs.design_from(Options(options, dist=family)) | _sizes(options)
     if options.dist is None:
         # It is for `regress` to say whether the normal is a safe default.
         settings["dist"] = None
@@ -40,7 +58,12 @@ def _parts(options: Options, reading: Reading) -> Iterator[Part]:
         fit = partial(regress, options.formula, reading.part(rows), **settings)
         with blaming(group, reading, rows):
             part = alone(fit(), position, group)
-        yield with_families(part, family.lower(), partial(fit, method=method), LOCATION_SCALE)
+        refit = partial(fit, method=method)
+        yield (
+            part
+            if _is_counts(options)
+            else with_families(part, family.lower(), refit, LOCATION_SCALE)
+        )
 
 
 def _point(options: Options, reading: Reading, text: str, option: str) -> dict[str, Any]:
@@ -60,18 +83,32 @@ def _answers(
 ) -> Iterator[Answer]:
     yield from asking(questions.survivor_verbs(options), fit)
     for text, point in points.items():
+        if any(name not in point for name, _ in options.solve):
+            continue
         law = fit.at(point)
         yield from ((quantity, text) for quantity in law.headline())
         yield from asking(verbs, law, text)
+    for name, wanted in options.solve:
+        if fit.underlying is not fit:
+            raise DataError("A posterior has no --solve: leave out that or the prior.")
+        written, value = parsing.pair(wanted, "--solve")
+        others = {
+            text: {k: v for k, v in point.items() if k != name} for text, point in points.items()
+        }
+        for text, point in {t: p for t, p in others.items() if p}.items() or [("", {})]:
+            found = fit.solve(
+                name, parsing.question(written), parsing.figure(value, "--solve"), **point
+            )
+            yield found.named(f"{name} for {written} = {value}"), text or None
     for p in (options.quantile or [None]) if options.band else ():
         band = fit.band(list(points.values()), options.level, quantile=p)
         for index, text in enumerate(points):
             pieces = tuple((low[index], high[index]) for low, high in band.pieces)
             yield replace(band, pieces=pieces), text
-    for verb, name in ((fit.ratio, "ratio"), (fit.contrast, "difference")):
+    for verb, name in (("ratio", "ratio"), ("contrast", "difference")):
         for one, other in options[name]:
             both = (_point(options, reading, text, f"--{name}") for text in (one, other))
-            yield replace(verb(*both), name=name), f"{one} against {other}"
+            yield replace(getattr(fit, verb)(*both), name=name), f"{one} against {other}"
     for text in options.contrast:
         quantity = fit.contrast(parsing.figures_by_name([text], "--contrast"))
         yield replace(quantity, name=f"contrast {text}"), None
@@ -84,6 +121,14 @@ def work(options: Options, update: Update) -> Document:
     points = {text: _point(options, reading, text, "--at") for text in options.at if "=" in text}
     if (verbs or options.band) and not points:
         raise DataError("In a regression that depends on the covariates: give --at NAME=VALUE.")
+    if _is_counts(options) and (options.band or options.next_failure or options.failures_by):
+        raise DataError("A regression of counts has no --band, and no running units.")
+    if _is_counts(options):
+        verbs = [methodcaller("future", of) for _, of in map(parsing.rank, options.future)] + (
+            questions.law_verbs(Options(options, at=times, future=(), mean=False))
+        )
+    if (options.prior or options.posterior or options.hpd) and _is_counts(options) and points:
+        raise DataError("The posterior of counts has its coefficients only: leave out --at.")
     if options.band and (options.prior or options.posterior or options.hpd):
         raise DataError("A posterior has no simultaneous band: leave out --band or the prior.")
     analysis = questions.analysis_of(options, partial(_answers, options, reading, points, verbs))

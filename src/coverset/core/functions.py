@@ -92,6 +92,18 @@ class Deferred(Curve):
         return self.curve.supremum(low, high, side)
 
 
+class Estimated(Deferred):
+    """An approximate curve whose estimate is known without making it."""
+
+    guarantee = Guarantee.APPROXIMATE
+
+    def __init__(self, make: Callable[[], Curve], estimate: Array) -> None:
+        self._make, self._estimate = make, estimate
+
+    def estimate(self) -> Array:
+        return self._estimate
+
+
 class Derived(Deferred):
     """One element of a formula. Its estimate is the function of its variables' estimates."""
 

@@ -50,22 +50,25 @@ class Call(NamedTuple):
     of: int | None = None
     order: int | None = None
     further: bool = False
+    given: float | None = None
+    """The age that a unit is known to have reached."""
 
     @property
     def name(self) -> str:
         """The call as it is written: ``quantile(0.1)``. With an array it is the verb alone."""
-        verb, value, of, order, further = self
+        verb, value, of, order, further, age = self
         if isinstance(value, tuple):
             return verb
         written = [] if value is None else [f"{value:.15g}"]
         if of or order or further:
             keywords = {"of": of, "order": order, "further": further}
             written += [f"{key}={given}" for key, given in keywords.items() if given]
+        written += [] if age is None else [f"given={age:.15g}"]
         return f"{verb}({', '.join(written)})"
 
 
 #: The verbs that give something still to be seen, whose interval is a prediction.
-OUTCOMES = ("future", "next_failure", "failures_by")
+OUTCOMES = ("future", "next_failure", "failures_by", "new count")
 #: A parameter that the user named. Its name says nothing of its meaning or its unit.
 PARAMETER = Call("parameter")
 #: A parameter of one of the package's own laws, whose name has its textbook meaning.

@@ -34,7 +34,7 @@ def refuse_binary(sample: Sample, *, suspected: bool = False) -> None:
         raise DataError(
             f"{where} {units[at]:,.0f} values are either {low[at]:.15g} or {high[at]:.15g}, and "
             "no continuous law describes outcomes of two kinds. Count one kind and use binomial, "
-            "group by group if need be. If they are rounded measurements, give more digits, or "
+            "or a binomial regression. If they are rounded measurements, give more digits, or "
             "give each value's rounding interval with between()."
         )
 

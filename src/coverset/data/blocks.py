@@ -1,6 +1,7 @@
 """Observations as the likelihood sees them: standardised, weighted and grouped by kind."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,10 +40,28 @@ class Rows(NamedTuple):
     suspended: Block | None = None
     below: Block | None = None
     bracketed: Block | None = None
+    entered: Block | None = None
+    """With delayed entry, a column for each column of the `blocks`: its age at entry, and minus
+    its weight. A unit that was watched from the start has the weight 0."""
 
     @property
     def blocks(self) -> list[Block]:
-        return [block for block in self if block is not None]
+        return [block for block in self[:4] if block is not None]
+
+    def entering(self, y: Array) -> "Rows":
+        """With these ages at entry, one for each column of the `blocks`."""
+        late = y > -np.inf
+        weight = -np.hstack([block.weight for block in self.blocks]) * late
+        ages = np.broadcast_to(np.where(late, y, y.max(initial=0.0, where=late)), weight.shape)
+        return self._replace(entered=Block(ages, weight, np.vstack([b.x for b in self.blocks])))
+
+    def by_unit(self, terms: Array) -> tuple[Array, Array]:
+        """From one sample's terms in all the columns, (K, R), those of whole units, and weights."""
+        weight = np.concatenate([block.weight[0] for block in self.blocks])
+        if self.entered is None:
+            return terms, weight
+        size = len(weight)
+        return terms[:, :size] - terms[:, size:] * (self.entered.weight < 0), weight
 
     @property
     def failures(self) -> Array:
@@ -95,12 +114,19 @@ def log_within(law: Law, low: Array, width: Array) -> Array:
     return found
 
 
+def log_reached(law: Law, z: Array) -> Array:
+    """The log of the chance of lasting until entry. One too small to divide by rules θ out."""
+    found = law.logsf(z)
+    return np.where(found > -1e9, found, 1e29)
+
+
 def row_terms(law: Law, rows: Rows, a: Array, s: Array) -> Iterator[tuple[Block, Array]]:
     """Each block with one unit's log-likelihood in each of its rows, shape (B, K, R).
 
     The parameters are as in `log_likelihood`. An observed value's term lacks its ``log s``.
     """
-    for block, term in zip(rows, (law.logpdf, law.logsf, law.logcdf, None), strict=True):
+    kinds = law.logpdf, law.logsf, law.logcdf, None, partial(log_reached, law)
+    for block, term in zip(rows, kinds, strict=True):
         if block is None:
             continue
         z = block.residuals(block.y, a, s)
@@ -115,10 +141,10 @@ def log_likelihood(law: Law, rows: Rows, a: Array, s: Array) -> Array:
     """The log-likelihood at K points for each sample, shape (B, K).
 
     The parameters are ``s = 1/σ``, shape (B, K), and ``a = β/σ``, shape (B, K, p). In them the
-    function is concave whenever the law is log-concave.
+    function is concave whenever the law is log-concave, unless entry is delayed.
     """
     with np.errstate(all="ignore"):
         total = rows.failures[:, None] * np.log(s) if rows.observed else np.zeros(s.shape)
         for block, values in row_terms(law, rows, a, s):
-            total = total + (np.maximum(values, IMPOSSIBLE) @ block.weight[:, :, None])[:, :, 0]
+            total = total + (np.fmax(values, IMPOSSIBLE) @ block.weight[:, :, None])[:, :, 0]
     return total

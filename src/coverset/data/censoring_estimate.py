@@ -1,5 +1,7 @@
 """The plan behind a sample: known where the design says so, and otherwise estimated."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from coverset.data.censoring import Plan, Stops, Windows
@@ -154,3 +156,28 @@ def _coarse(times: Array, units: Array, failed: Array, detail: int | None) -> Ar
     moved = times.copy()
     moved[finite] = values[chosen][place]
     return moved
+
+
+def plan_after_entry(sample: Sample, design: Design, cell: Array) -> tuple[Windows, Array]:
+    """The plan of a sample with delayed entry, and a row of the sample in each of its cells.
+
+    A cell is now the units with one law and one age at entry. Censoring is estimated as a time
+    since entry, unless the ends were planned.
+    """
+    entry = sample.entry
+    assert entry is not None
+    label = distinct(cell, entry)[1]
+    first = np.unique(label, return_index=True)[1]
+    if design.end is not None or design.schedule is not None:
+        origin, design = (
+            0 * label,
+            replace(design, kind="interval" if design.end is None else "type1"),
+        )
+    else:
+        origin = np.where(entry > -np.inf, entry, 0.0)
+        design = Design("complete") if sample.complete else design
+    plan = plan_of(
+        Sample(sample.lower - origin, sample.upper - origin, sample.repeats), design, label
+    )
+    assert isinstance(plan, Windows)
+    return plan.on(lambda t, at: np.maximum(t + origin[first][at], entry[first][at])), first

@@ -106,6 +106,15 @@ def design_of(
     return replace(design, censoring=censoring) if sample.batched else design
 
 
+def with_entry(sample: Sample, design: Design) -> Design:
+    """Delayed entry leaves no pivot and no conservative route. Planned ends still serve."""
+    if sample.entry is None:
+        return design
+    if design.kind == "interval":
+        return design
+    return Design("random", design.declared, design.end if design.kind == "type1" else None)
+
+
 def _inferred(sample: Sample, censoring: str) -> Design:
     declared = censoring != "auto"
     if sample.complete and censoring in ("auto", "type2"):
@@ -229,6 +238,8 @@ def facts(sample: Sample, design: Design) -> dict[str, Any]:
     failed = int(sample.units(sample.observed).sum())
     censored = int(sample.units(~sample.observed).sum())
     found = {"failed": failed, "censored": censored}
+    if sample.entry is not None:
+        found["delayed"] = int(sample.units(sample.entry > -np.inf))
     return found | {"design": design.kind, "declared": design.declared}
 
 
@@ -238,7 +249,11 @@ def described(sample: Sample, design: Design) -> str:
         return f"{described(*design.rounded[:2])}; {_rounding(design, design.rounded)}"
     batch = f"{len(sample.lower):,} samples with " if sample.batched else ""
     source = "declared" if design.declared else "inferred"
-    return f"{batch}{sample.counted()}; {_rule(sample, design)} ({source})"
+    line = f"{batch}{sample.counted()}; {_rule(sample, design)} ({source})"
+    if sample.entry is None:
+        return line
+    line = sample.counted() if sample.complete else line
+    return f"{line}; {sample.units(sample.entry > -np.inf):,.0f} with delayed entry"
 
 
 def _rounding(design: Design, rounded: Rounded) -> str:

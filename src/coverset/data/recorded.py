@@ -9,6 +9,10 @@ from coverset.data.sample import Sample
 class Recorded(Sample, ABC):
     """What the fits ask of a `coverset.Reading`. They can tell one without loading the reader."""
 
+    @property
+    @abstractmethod
+    def batches(self) -> Any: ...
+
     @abstractmethod
     def ended(self, end: Any) -> Self: ...
 

@@ -20,7 +20,7 @@ def resized(sample: Sample, design: Design, units: int) -> Sample:
         result[order] = _scaled(failed, failures) + _scaled(count - failed, units - failures)
     else:
         result[order] = _scaled(count, units)
-    return Sample(sample.lower, sample.upper, result)
+    return Sample(sample.lower, sample.upper, result, sample.entry)
 
 
 def _scaled(count: Array, total: int) -> Array:

@@ -123,7 +123,7 @@ def _intervals(
     # A planned end or a detection limit cuts the interval of a value next to it.
     if design.end is not None and design.kind == "type1":
         high = np.where((low < design.end) & (design.end < high), design.end, high)
-    elif design.end is not None:
+    elif design.end is not None and design.kind == "limit":
         low = np.where((low < design.end) & (design.end < high), design.end, low)
     lower = np.where(sample.observed, low, values)
     if suspensions_too:
@@ -135,7 +135,9 @@ def _intervals(
     if positive:
         # The margin keeps the first step's lower end from being 0 in one unit and not in another.
         lower = np.where(lower > 1e-3 * down, lower, -np.inf)
-    return Sample(lower, upper, sample.repeats)
+    if sample.entry is not None:
+        lower, upper = np.maximum(lower, sample.entry), np.maximum(upper, sample.lower)
+    return Sample(lower, upper, sample.repeats, sample.entry)
 
 
 def _snapped(ends: Array, tolerance: float) -> Array:

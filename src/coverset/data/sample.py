@@ -82,6 +82,8 @@ class Sample:
     """The same object as `lower` when every row was observed."""
     repeats: Array | None = None
     """The ``count=`` argument, if one was given."""
+    entry: Array | None = None
+    """With delayed entry, the age from which each row was watched, or ``-inf`` for the start."""
 
     @property
     def batched(self) -> bool:
@@ -188,11 +190,13 @@ class Sample:
         [3.0, 5.0]
         """
         repeats = None if self.repeats is None else self.repeats[index]
-        return _sample(self.lower[index], self.upper[index], repeats)
+        entry = None if self.entry is None else self.entry[index]
+        return _sample(self.lower[index], self.upper[index], repeats, entry)
 
 
-def _sample(lower: Array, upper: Array, repeats: Array | None) -> Sample:
-    return Sample(lower, lower if upper is lower or every(lower == upper) else upper, repeats)
+def _sample(lower: Array, upper: Array, repeats: Array | None, entry: Array | None) -> Sample:
+    same = upper is lower or every(lower == upper)
+    return Sample(lower, lower if same else upper, repeats, entry)
 
 
 def checked_sample(
@@ -203,6 +207,7 @@ def checked_sample(
     axis: int | None = None,
     positive: bool = False,
     zeros: bool = False,
+    entry: Any = None,
 ) -> Sample:
     """Check the arguments of a fit.
 
@@ -211,7 +216,10 @@ def checked_sample(
     if isinstance(data, Sample):
         if count is not None and data.repeats is not None:
             raise DataError("count= cannot go with a sample that has counts of its own.")
+        if entry is not None and data.entry is not None:
+            raise DataError("entry= cannot go with a sample that has ages at entry of its own.")
         count = data.repeats if count is None else count
+        entry = data.entry if entry is None else entry
         data = data.lower if data.complete else Between(data.lower, data.upper)
     elif hasattr(data, "num_censored"):
         data = _from_scipy(data)
@@ -237,7 +245,27 @@ def checked_sample(
         arguments.refuse(negative, np.where(upper < 0, upper, lower), "data", remedy)
         arguments.refuse((upper == 0) & ~((lower == 0) & zeros), upper, "data", _ZERO)
         lower = np.where((lower == 0) & (upper > 0), -np.inf, lower)
-    return _sample(lower, upper, repeats)
+    if entry is not None:
+        entry = _entry(entry, lower, upper, positive)
+    if entry is not None:
+        # A unit that was found failed had not failed at its entry.
+        lower = np.maximum(lower, entry)
+    return _sample(lower, upper, repeats, entry)
+
+
+def _entry(given: Any, lower: Array, upper: Array, positive: bool) -> Array | None:
+    """The checked ages at entry, or None if every unit was watched from the start."""
+    if lower.ndim > 1:
+        raise DataError("entry= is for one sample, and cannot go with axis=.")
+    ages = arguments.numbers(given, "entry", finite=False)
+    ages = _beside(ages, "entry", lower.shape, None) if ages.ndim else np.full(lower.shape, ages)
+    if positive:
+        arguments.refuse((ages < 0) & (ages > -np.inf), ages, "entry", "an age cannot be negative.")
+        ages = np.where(ages > 0, ages, -np.inf)
+    late = (ages >= upper) | ((ages > lower) & (lower > -np.inf))
+    remedy = "a unit must come under watch before it fails, and no later than it is last seen."
+    arguments.refuse(late, ages, "entry", remedy)
+    return ages if ages.max() > -np.inf else None
 
 
 def _from_scipy(data: Any) -> Between:

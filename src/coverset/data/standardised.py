@@ -41,6 +41,11 @@ class Problem:
         return self.family.law
 
     @property
+    def delayed(self) -> bool:
+        """Whether some unit came under watch late, which can make the likelihood not concave."""
+        return self.sample.entry is not None
+
+    @property
     def size(self) -> int:
         """B, the number of samples."""
         return len(self.spread)
@@ -103,6 +108,8 @@ class Problem:
         sample = self.sample
         lower = self.standardised(sample.lower)
         count = sample.count.reshape(lower.shape)
+        if sample.entry is not None:
+            return self._entered(lower, count)
         if sample.complete and sample.repeats is None:
             return Rows(Block(lower, count, self.x))
         observed = self._block(sample.observed, count, lower)
@@ -121,6 +128,17 @@ class Problem:
             return rows
         nothing = np.zeros((len(lower), 1))
         return Rows(None, Block(nothing, nothing, self.x[:1]))
+
+    def _entered(self, lower: Array, count: Array) -> Rows:
+        """With delayed entry no rows are merged, as each keeps its own age at entry."""
+        sample, upper = self.sample, self.standardised(self.sample.upper)
+        assert sample.entry is not None
+        running = sample.suspended & (sample.lower > -np.inf)
+        kinds = sample.observed, running, sample.below, sample.bracketed
+        ends = (lower,), (lower,), (upper,), (lower, upper)
+        rows = Rows(*(self._block(kind, count, *y) for kind, y in zip(kinds, ends, strict=True)))
+        ages = self.standardised(sample.entry)[0]
+        return rows.entering(np.concatenate([ages[kind & (count[0] > 0)] for kind in kinds]))
 
     def _block(
         self, chosen: Array, count: Array, y: Array, upper: Array | None = None

@@ -225,13 +225,13 @@ class Account:
 
     def _entry(self, column: int) -> None:
         table, name = self.table, self.table.names[column]
-        if "value" not in self.roles or not table.is_numeric(column):
+        if "value" not in self.roles or "entry" in self.roles or not table.is_numeric(column):
             return
         starts = words.header_key(name) in words.START or self._precedes(column)
         if starts and table.keys(column)[0] != ["0"]:
             raise DataError(
                 f"Column {name!r} could be the age at which each unit came under watch. That is "
-                "delayed entry, which is not supported, and a fit without it would be wrong. If "
+                f"delayed entry: give --entry {name!r}, as a fit without it would be wrong. If "
                 "each unit failed somewhere between the two columns, give --lower and --upper. If "
                 "the life is their difference, add a column of that. If every unit was watched "
                 f"from age 0, give --ignore {name!r}."

@@ -12,7 +12,7 @@ from coverset.files.lives import lives_of
 from coverset.files.numerals import ABOVE, OBSERVED
 from coverset.files.reading import Reading
 from coverset.files.readout import MOST_READOUTS, inspections
-from coverset.files.request import Request
+from coverset.files.request import LABELS, Request
 from coverset.files.roles import Roles, roles_of
 from coverset.files.rows import from_ends, from_lists, from_values, limit_role
 from coverset.files.selection import group_index, refuse_deciding
@@ -29,8 +29,14 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
     claimed = [*request.claimed, *by]
     if isinstance(request.end, str):
         claimed.append(table.find(request.end, "--end"))
-    mode = None if request.mode is None else table.find(request.mode, "--mode")
-    aside = {mode, *ignored, *claimed, *(i for i in table.filters if len(table.keys(i)[0]) == 1)}
+    named = {key: name for key in LABELS if (name := getattr(request, key)) is not None}
+    labels = {key: table.find(name, f"--{key}") for key, name in named.items()}
+    aside = {
+        *labels.values(),
+        *ignored,
+        *claimed,
+        *(i for i in table.filters if len(table.keys(i)[0]) == 1),
+    }
     for column in set(by) - set(ignored):
         if words.header_key(table.names[column]) in words.FAILED | words.DETECTED:
             refuse_deciding(table, column, None, "--by")
@@ -38,7 +44,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
     # A readout table lists each cell of a regression in turn.
     parted = request.claimed and len(table.lines) <= MOST_READOUTS
     cells = group_index(table, [*by, *request.claimed]) if parted else groups
-    roles = roles_of(table, request, {one for one in aside if one is not None}, cells)
+    roles = roles_of(table, request, aside, cells)
     if request.codes and "status" not in roles:
         raise DataError("No column holds that status code. Check it, and give --status COL.")
 
@@ -46,7 +52,12 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         return [i for i in range(len(table.names)) if i not in aside and i not in roles.values()]
 
     stated = _stated(table, roles, request)
-    if mode is not None and not roles.keys() & {"status", "failures", "lower", "tested"}:
+    if (mode := labels.get("mode")) is not None and not roles.keys() & {
+        "status",
+        "failures",
+        "lower",
+        "tested",
+    }:
         stated = None if request.complete else signs_of_modes(table, mode)
         roles |= {} if stated is None else {"status": mode}
     roles |= limit_role(table, roles, stated, unused()) if "value" in roles else {}
@@ -55,6 +66,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         lower,
         lower if upper is lower or (lower == upper).all() else upper,
         repeats,
+        table.numbers(roles["entry"])[rows] if "entry" in roles else None,
         source=source,
         table=table,
         roles=roles,
@@ -62,7 +74,7 @@ def reading_of(table: Table, source: str, request: Request) -> Reading:
         claimed=claimed,
         ignored=ignored,
         end=end,
-        mode=mode,
+        labels=labels,
     )
     for column in set(by) - set(ignored):
         marked = stated is None and len(rows) == len(groups) and reading.suspended.any()

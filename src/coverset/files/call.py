@@ -32,6 +32,8 @@ def read(
     end: float | str | None = None,
     system: Column | None = None,
     mode: Column | None = None,
+    entry: Column | None = None,
+    batch: Column | None = None,
     by: Column | Sequence[Column] = (),
     where: Any = None,
     ignore: Column | Sequence[Column] = (),
@@ -79,6 +81,10 @@ def read(
     mode
         The column of failure modes. With no status column, a row with no mode is a suspension.
         Give the same name to ``fit(..., mode=)``.
+    entry
+        The column of ages at which the units came under watch. One headed ``entry`` needs no name.
+    batch
+        The column of batches, for a random batch effect.
     by
         The columns that name groups. Give the same to ``fit(..., by=)``.
     where

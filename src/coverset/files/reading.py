@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,18 @@ from coverset.core.interval import Printable
 from coverset.data.design import UNBIASED
 from coverset.data.recorded import Recorded
 from coverset.errors import DataError
+from coverset.files.batches import is_batch, refuse_differing
 from coverset.files.request import IN_PYTHON, Column
 from coverset.files.roles import Roles
+from coverset.files.selection import group_index
 from coverset.files.source import name_of
 from coverset.files.table import Table
 from coverset.files.vocabulary import is_log
+from coverset.files.words import tidy
 from coverset.numerics.arrays import Array
 
 _ROLES = ("value", "lower", "upper", "failures", "suspensions", "start", "stop", "signs", "limit")
-_ROLES_BESIDE = ("status", "count", "tested", "found", "system")
+_ROLES_BESIDE = ("status", "count", "tested", "found", "system", "entry")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -49,31 +52,35 @@ class Reading(Printable, Recorded):
     """The planned end of each observation, from ``end`` or from the as-of date."""
     settings: Sequence[int] = ()
     """Unused columns of a few numbers, such as stresses. A regression may yet explain them."""
+    labels: Roles = field(default_factory=dict)
+    """The columns of failure modes and of batches, if they were named."""
 
-    mode: int | None = None
-    """The column of failure modes, if one was named."""
+    @property
+    def batches(self) -> Array | None:
+        """Each observation's batch, if a column of them was named."""
+        return self.texts(self.labels["batch"]) if "batch" in self.labels else None
 
-    def with_modes(self, column: int | None) -> "Reading":
-        """With a column that names each failure's mode.
+    def texts(self, column: int) -> Array:
+        """A column as text, with an entry for each observation.
 
         Parameters
         ----------
         column
-            Its place, from 0, or None for no such column.
+            Its place, from 0.
 
         Returns
         -------
-        Reading
-            A copy in which that column is accounted for.
+        ndarray
+            Of strings, which are empty where a cell is blank.
 
         Examples
         --------
         >>> import coverset as cs
-        >>> data = cs.read({"hours": [31, 48], "status": ["F", "F"], "mode": ["leak", "crack"]})
-        >>> data.with_modes(2).used["mode"]
-        'mode'
+        >>> cs.read({"hours": [31, 48], "status": ["F", "S"]}).texts(0).tolist()
+        ['31', '48']
         """
-        return replace(self, mode=column, settings=[one for one in self.settings if one != column])
+        labels, codes = self.table.distinct(column, tidy)
+        return np.array(labels, dtype=object)[codes[self.rows]]
 
     def facts(self) -> dict[str, Any]:
         """What was read, as plain values, for the ``file`` entry of the JSON format.
@@ -91,8 +98,7 @@ class Reading(Printable, Recorded):
         []
         """
         roles = {role: self.roles[role] for role in _ROLES + _ROLES_BESIDE if role in self.roles}
-        roles |= {} if self.mode is None else {"mode": self.mode}
-        return self.table.facts(self.source, roles, self.claimed)
+        return self.table.facts(self.source, roles | self.labels, self.claimed)
 
     @property
     def used(self) -> dict[str, str]:
@@ -160,7 +166,7 @@ class Reading(Printable, Recorded):
         some = self.take(members)
         own: dict[str, Any] = {"lower": some.lower, "upper": some.upper, "repeats": some.repeats}
         end = None if self.end is None else self.end[members]
-        return replace(self, **own, rows=self.rows[members], end=end)
+        return replace(self, **own, entry=some.entry, rows=self.rows[members], end=end)
 
     def ends(self, end: Any) -> Array:
         """An end for each observation, from one number, one for each, or a column.
@@ -248,7 +254,17 @@ class Reading(Printable, Recorded):
                 f"units failed, give --status {name!r} --failed CODE. If the rows are one sample, "
                 f"give --ignore {name!r}.{IN_PYTHON}"
             )
+        taken = {*self.roles.values(), *self.labels.values(), *self.claimed, *self.ignored}
+        for column, name in enumerate(self.table.names):
+            if column not in taken and is_batch(name) and "batch" not in self.labels:
+                refuse_differing(self.source, name, self, self._cells(column))
         return self
+
+    def _cells(self, column: int) -> tuple[Array, Array]:
+        """Each observation's group, and its label in a `column`, as numbers."""
+        return group_index(self.table, list(self.claimed))[self.rows], self.table.keys(column)[1][
+            self.rows
+        ]
 
     def planned(self, censoring: str) -> Any:
         """The ``end=`` of a fit of lives under a `censoring` rule.
@@ -332,6 +348,10 @@ class Reading(Printable, Recorded):
         return self.table.place(self.rows[index], self.roles[role])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if self.entry is not None:
+            raise DataError(
+                f"{self.source} has delayed entry, which only fit and regress allow for."
+            )
         if not self.complete:
             row = int(np.argmin(self.observed))
             raise DataError(f"{self.place(row)} is censored, and only observed values serve here.")

@@ -10,9 +10,22 @@ Purpose = Literal["sample", "repairs", "draws"]
 #: Ends a message that names options. The commands leave it out.
 IN_PYTHON = " In Python, each --option is a keyword of read()."
 
-_COLUMNS = ("value", "status", "count", "lower", "upper", "limit", "start", "stop", "system")
+_COLUMNS = [
+    "value",
+    "status",
+    "count",
+    "lower",
+    "upper",
+    "limit",
+    "start",
+    "stop",
+    "system",
+    "entry",
+]
+#: The columns that give each row a label for `fit`.
+LABELS = ("mode", "batch")
 _CODES = ("failed", "suspended", "detected", "nondetect")
-_PLAIN = ("mode", "where", "end", "as_of", "date_order", "complete", "readout")
+_PLAIN = (*LABELS, "where", "end", "as_of", "date_order", "complete", "readout")
 _LAYOUT = ("sheet", "header", "decimal", "separator")
 
 
@@ -27,6 +40,7 @@ class Request:
     ignore: Sequence[Column] = ()
     by: Sequence[Column] = ()
     mode: Column | None = None
+    batch: Column | None = None
     claimed: Collection[int] = ()
     """Columns that the caller uses, as covariates."""
     purpose: Purpose = "sample"

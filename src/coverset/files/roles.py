@@ -53,6 +53,9 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
         readout = readout_roles(table, [*free(), *roles.values()], groups)
         if readout and roles.items() <= readout.items():
             return readout
+    if not (dated or "entry" in roles) and request.purpose == "sample":
+        entries = [i for i in _headed(table, free(), words.ENTRY) if _is_age(table, i)]
+        roles |= {"entry": entries[0]} if entries else {}
     if not (dated or roles.keys() & {"value", "lower"}):
         roles |= _ends(table, free()) or ({} if "status" in roles else _lists(table, free()))
     has_values = dated or bool(roles.keys() & {"value", "lower", "failures"})
@@ -87,6 +90,11 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
             "--upper, or --value COL."
         )
     return roles
+
+
+def _is_age(table: Table, column: int) -> bool:
+    """A column headed ``entry`` may also just number the rows."""
+    return _has_numbers(table, column) and not looks.is_index(table, column)
 
 
 def _is_count(table: Table, column: int) -> bool:
@@ -184,8 +192,8 @@ def _ends(table: Table, free: Sequence[int]) -> Roles:
     first, last = table.names[start[0]], table.names[upper[0]]
     raise DataError(
         f"Columns {first!r} and {last!r} could be the ends of intervals, or delayed entry as R "
-        f"writes it. For intervals give --lower {first!r} --upper {last!r}. Delayed entry (left "
-        "truncation) is not supported."
+        f"writes it. For intervals give --lower {first!r} --upper {last!r}. For delayed entry "
+        f"give --entry {first!r}."
     )
 
 
@@ -253,6 +261,7 @@ def _value(table: Table, free: Sequence[int]) -> int:
     """The one column that could hold the values, with no rival that could not be read."""
     free = [i for i in free if not words.is_beside_values(table.names[i])] or free
     found = _measurements(table, free)
+    found = [column for column in found if not _is_year(table, column)] or found
     # A time of day is no rival to values with a usual header, or to any beside a date.
     others = [column for column in found if not looks.is_time_of_day(table, column)]
     logged = any(map(table.is_dates, free)) and not all(looks.is_serial(table, i) for i in others)
@@ -288,6 +297,12 @@ def _value(table: Table, free: Sequence[int]) -> int:
             "lives from dates --start and --stop."
         )
     return found[0]
+
+
+def _is_year(table: Table, column: int) -> bool:
+    """Whether a column holds calendar years, as beside annual maxima."""
+    headed = words.header_key(table.names[column]) == "year"
+    return headed and all(re.fullmatch(r"(18|19|20)\d\d", cell) for cell in table.head(column))
 
 
 def _is_rival(table: Table, column: int) -> bool:

@@ -9,7 +9,9 @@ from coverset.fits.one_sample import fit_sample
 from coverset.fits.sample import SampleFit
 
 if TYPE_CHECKING:
+    from coverset.fits.batches import BatchFit
     from coverset.fits.comparison import GroupFits
+    from coverset.fits.general import GeneralFit
     from coverset.fits.modes import ModesFit
     from coverset.fits.nonparametric import NonparametricFit
 
@@ -25,6 +27,7 @@ class _Options(TypedDict, total=False):
     method: str
     axis: int | None
     rng: Seed
+    entry: Any
 
 
 @overload
@@ -35,10 +38,22 @@ def fit(
     by: Any,
     mode: Any = None,
     common_shape: bool = False,
+    defective: bool = False,
+    batch: Any = None,
     **options: Unpack[_Options],
 ) -> "GroupFits": ...
 @overload
 def fit(data: Any, dist: Any, *, mode: Any, **options: Unpack[_Options]) -> "ModesFit": ...
+@overload
+def fit(data: Any, dist: Any, *, batch: Any, **options: Unpack[_Options]) -> "BatchFit": ...
+@overload
+def fit(
+    data: Any, dist: Any, *, defective: Literal[True], **options: Unpack[_Options]
+) -> "GeneralFit": ...
+@overload
+def fit(
+    data: Any, dist: Literal["gev", "weibull3"], **options: Unpack[_Options]
+) -> "GeneralFit": ...
 @overload
 def fit(
     data: Any, dist: Literal["nonparametric"], **options: Unpack[_Options]
@@ -64,7 +79,10 @@ def fit(
     by: Any = None,
     common_shape: bool = False,
     mode: Any = None,
-) -> "SampleFit | NonparametricFit | GroupFits | ModesFit":
+    entry: Any = None,
+    defective: bool = False,
+    batch: Any = None,
+) -> "SampleFit | NonparametricFit | GroupFits | ModesFit | GeneralFit | BatchFit":
     """Fit one sample of independent units, a batch of samples, groups, or failure modes.
 
     Bounds are exact for complete and Type-II data, conservative when the censoring times were
@@ -77,8 +95,9 @@ def fit(
         what `coverset.read` gives. Text such as ``"<0.5"`` or ``"500+"`` is read as in a file.
     dist
         ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``, ``"gamma"``,
-        ``"normal"``, ``"logistic"``, ``"gumbel"``, ``"nonparametric"``, or a smooth SciPy law on
-        the whole line.
+        ``"normal"``, ``"logistic"``, ``"gumbel"``, ``"gev"``, ``"weibull3"`` (with a threshold) or
+        ``"nonparametric"``. Or a continuous SciPy family, such as ``stats.invgauss``. Or a smooth
+        SciPy law on the whole line, such as ``stats.t(5)``, for its location and scale.
     failed
         For each row, true for a failure and false for a suspension, or a word such as ``"F"``.
     count
@@ -114,6 +133,14 @@ def fit(
         The failure mode of each row, or with a reading the name of a column. A suspension's label
         is ignored, and may be missing. `dist` may then map each mode to a family, which also keeps
         a mode that no unit failed of. `fixed` may name one mode's parameter, as ``"wear: shape"``.
+    entry
+        For delayed entry (left truncation), the age from which each row was watched. Units that
+        failed before that would not be in the data. Bounds are then approximate.
+    defective
+        Only a share of the units can fail, and those follow `dist`.
+    batch
+        The batch of each normal or lognormal value, or with a reading the name of a column. Batches
+        then differ at random, and the quantities are those of a unit from a new batch.
 
     Returns
     -------
@@ -139,16 +166,18 @@ def fit(
     >>> print(life.quantile(0.10).interval().guarantee)
     exact
     """
-    if by is None and mode is None and not common_shape:
+    if by is None and mode is None and batch is None and not (common_shape or type(entry) is str):
         design = fixed, censoring, end, schedule, rounding
-        return fit_sample(data, dist, failed, count, *design, method, axis, rng)
+        return fit_sample(data, dist, failed, count, *design, method, axis, rng, entry, defective)
     from coverset.fits.group_data import labelled_fit
 
     if axis is not None:
-        raise DataError("by= and mode= label the rows of one sample, and cannot go with axis=.")
+        raise DataError("by=, mode= and batch= label the rows of one sample, and not with axis=.")
     if common_shape and by is None:
         raise DataError("common_shape= is for groups: give by=.")
     rows = {"failed": failed, "count": count, "end": end, "mode": mode}
+    rows |= {"entry": entry, "batch": batch}
     rules = {"censoring": censoring, "schedule": schedule, "rounding": rounding}
     settings = {"dist": dist, "fixed": fixed, "method": method, "rng": rng}
+    settings |= {"defective": True} if defective else {}
     return labelled_fit(data, by, common_shape, settings | rows | rules)

@@ -92,6 +92,11 @@ class CommonShapeFit(LawVerbs[Quantity], Fit):
     def using(self, method: str) -> Self:
         return replace(self, regression=self.regression.using(method))
 
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion, of all the groups together."""
+        return float(self.regression.aic)
+
     def check(self) -> Check:
         return self.regression.check()
 
@@ -120,11 +125,11 @@ def common_shape_fits(
             f"A common shape needs a location-scale family with a free shape, and dist={dist!r} "
             "is none."
         )
-    if options.pop("mode", None) is not None or options.get("fixed"):
-        raise DataError("A common shape is estimated, and cannot go with fixed= or mode=.")
+    if options.keys() & {"mode", "batch", "defective"} or options.get("fixed"):
+        raise DataError("A common shape cannot go with fixed=, mode=, batch= or defective=.")
     design = np.zeros((len(sample.lower), len(groups)))
     for column, rows in zip(design.T, groups, strict=True):
         column[rows] = 1.0
-    plain = Sample(sample.lower, sample.upper, sample.repeats)
+    plain = sample.take(slice(None))
     found = regress(plain, design, dist, **options)
     return [CommonShapeFit(found, design[rows[0]], plain.take(rows)) for rows in groups]

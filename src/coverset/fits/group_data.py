@@ -14,7 +14,7 @@ from coverset.files.assembly import reading_of
 from coverset.files.layout import table_of
 from coverset.files.numerals import ABOVE, OBSERVED
 from coverset.files.reading import Reading, naming
-from coverset.files.request import Request, several
+from coverset.files.request import LABELS, Request, several
 from coverset.files.selection import refuse_deciding
 from coverset.files.source import cell_text, is_frame, name_of
 from coverset.fits.comparison import GroupFits
@@ -26,47 +26,54 @@ from coverset.numerics.arrays import Array
 
 def samples_of(data: Any, by: Any, settings: dict[str, Any]) -> tuple[SampleFits, Groups]:
     """From a file, a frame, a reading or values, with the keywords of `fit` as `settings`."""
-    failed, count, end = (settings.pop(key, None) for key in ("failed", "count", "end"))
-    mode = settings.pop("mode", None)
-    column = mode if isinstance(mode, str | int) else None
-    is_table = isinstance(data, str | os.PathLike) or is_frame(data)
-    if is_table or isinstance(data, Reading):
-        names = several(by)
+    failed, count, end, entry = (settings.pop(k, None) for k in ("failed", "count", "end", "entry"))
+    labels = {key: given for key in LABELS if (given := settings.pop(key, None)) is not None}
+    if isinstance(data, str | os.PathLike | Reading) or is_frame(data):
         if failed is not None or count is not None:
             raise DataError("A table has its own status and counts: name them in read().")
-        labelled = (
-            not is_table and np.shape(by) == data.lower.shape and len(names) > len(data.table.names)
-        )
-        if labelled or not all(isinstance(name, str | int) for name in names):
-            if is_table:
-                raise DataError("With a table, by= is a column's name or a list of such names.")
-            names = []
-        if is_table:
-            request = Request(by=names, end=end, mode=column)
-            with naming(data):
-                reading = reading_of(table_of(data, request), name_of(data), request)
-        else:
-            reading = _claiming(data if end is None else data.ended(end), names)
-        if mode is None or not is_table:
-            reading = reading.with_modes(
-                None if column is None else reading.table.find(column, "mode=")
-            )
+        columns = {key: one for key, one in labels.items() if isinstance(one, str | int)}
+        reading, names = _reading(data, by, end, entry, columns)
         fits, size = SampleFits.of_reading(reading, settings, end is not None), len(reading.rows)
-        if column is None and mode is not None:
-            fits.settings["mode"] = _for_each_row(mode, "mode", size)
-        return fits, groups_in(
-            reading.table, names, reading.rows
-        ) if names or by is None else _labelled(by, size)
+        fits.settings |= {
+            k: _for_each_row(v, k, size) for k, v in labels.items() if k not in columns
+        }
+        named = names or by is None
+        return fits, groups_in(reading.table, names, reading.rows) if named else _labelled(by, size)
     if hasattr(data, "num_censored"):
-        refuse_beside_scipy(by=by, mode=mode)
+        refuse_beside_scipy(by=by, entry=entry, **labels)
     data, failed, end = unpacked(data, failed, count, end, "auto")
-    sample = checked_sample(data, failed=failed, count=count)
+    sample = checked_sample(data, failed=failed, count=count, entry=entry)
     size = len(sample.lower)
     if np.ndim(end) and np.shape(end) != (size,):
         raise DataError(f"The lengths differ: end has {np.size(end)} entries and data has {size}.")
     groups = [(None, np.arange(size))] if by is None else _labelled(by, size)
-    labels = None if mode is None else _for_each_row(mode, "mode", size)
-    return SampleFits(sample, settings | {"end": end, "mode": labels}), groups
+    rows = {key: _for_each_row(given, key, size) for key, given in labels.items()}
+    return SampleFits(sample, settings | rows | {"end": end}), groups
+
+
+def _reading(
+    data: Any, by: Any, end: Any, entry: Any, columns: dict[str, Any]
+) -> tuple[Reading, list[Any]]:
+    """A table or a reading with its `columns` of labels, and the columns that `by` names."""
+    names, is_read = several(by), isinstance(data, Reading)
+    labelled = is_read and np.shape(by) == data.lower.shape and len(names) > len(data.table.names)
+    if labelled or not all(isinstance(name, str | int) for name in names):
+        if not is_read:
+            raise DataError("With a table, by= is a column's name or a list of such names.")
+        names = []
+    if not is_read:
+        request = Request.of(columns | {"by": names, "end": end, "entry": entry})
+        with naming(data):
+            return reading_of(table_of(data, request), name_of(data), request), names
+    reading = _claiming(data if end is None else data.ended(end), names)
+    if entry is not None:
+        reading = replace(
+            reading, entry=reading[entry] if isinstance(entry, str) else np.array(entry)
+        )
+    found = {key: reading.table.find(name, f"{key}=") for key, name in columns.items()}
+    settings = [column for column in reading.settings if column not in found.values()]
+    kept = {key: column for key, column in reading.labels.items() if key != "mode"}
+    return replace(reading, labels=kept | found, settings=settings), names
 
 
 def labelled_fit(data: Any, by: Any, common_shape: bool, settings: dict[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from coverset.data.design import described, facts
 from coverset.data.sample import Sample
 from coverset.errors import DataError
 from coverset.files.reading import Reading
-from coverset.files.words import tidy
+from coverset.files.request import LABELS
 from coverset.fits.groups import Group, Groups, Member, Part, alone, blaming, with_families
 from coverset.fits.one_sample import fit_sample
 from coverset.fits.sample import SampleFit
@@ -24,7 +24,7 @@ class SampleFits:
 
     data: Sample
     settings: dict[str, Any]
-    """The keywords of `fit`, with ``dist``. Each row's ``end`` and ``mode`` go to its group."""
+    """The keywords of `fit`, with ``dist``. Each row's end and labels go to its group."""
 
     @classmethod
     def of_reading(cls, reading: Reading, settings: dict[str, Any], ended: bool) -> "SampleFits":
@@ -33,16 +33,14 @@ class SampleFits:
             "rounding": reading.pooled().rounding(settings.get("rounding", "auto")),
             "end": reading.planned("auto" if ended else settings.get("censoring", "auto")),
         }
-        if reading.mode is not None:
-            labels, codes = reading.table.distinct(reading.mode, tidy)
-            own["mode"] = np.array(labels, dtype=object)[codes[reading.rows]]
+        own |= {key: reading.texts(column) for key, column in reading.labels.items()}
         return cls(reading, settings | own)
 
     def parts(self, groups: Groups, compared: str | None = None, batch: bool = True) -> list[Part]:
         """The fits. `compared` is the family's name, if other families are to go beside it."""
         numbered = [(position, *group) for position, group in enumerate(groups)]
         dist = self.settings["dist"]
-        batch &= self.settings.get("mode") is None
+        batch &= not self.settings.keys() & {*LABELS, "defective"} and self.data.entry is None
         if compared or not (batch and isinstance(dist, str) and dist.lower() in FAMILIES):
             return [self._single(*one, compared) for one in numbered]
         count, observed = self.data.count, self.data.observed
@@ -65,11 +63,12 @@ class SampleFits:
         end: Any = self.settings.get("end")
         changes["end"] = np.asarray(end)[rows] if np.ndim(end) else end
         settings = self.settings | changes
+        settings |= {key: settings[key][rows] for key in LABELS if key in settings}
         if (mode := settings.pop("mode", None)) is None:
             return fit_sample(sample, **settings, axis=1 if sample.batched else None)
         from coverset.fits.mode_data import modes_fit
 
-        return modes_fit(Sample(sample.lower, sample.upper, sample.repeats), mode[rows], **settings)
+        return modes_fit(sample.take(slice(None)), mode, **settings)
 
     def _single(
         self, position: int, group: Group, rows: Array, compared: str | None = None

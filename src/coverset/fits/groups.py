@@ -14,7 +14,7 @@ from coverset.data.sample import Sample
 from coverset.errors import CoversetError
 from coverset.files.reading import Reading
 from coverset.files.table import Table
-from coverset.models.registry import FAMILIES, NONPARAMETRIC
+from coverset.models.registry import FAMILIES
 from coverset.numerics.arrays import Array
 
 #: A group's label in each column that groups the rows. None stands for all the rows.
@@ -105,7 +105,7 @@ def with_families(
     """`part`, a fit of the family `name`, with the other families for the same kind of data."""
     sample = part.fit.sample
     positive = (sample.upper > 0).all() and (sample.lower[sample.suspended] >= 0).all()
-    if name in _POSITIVE or (name == NONPARAMETRIC and positive):
+    if name in _POSITIVE or (name not in (*_ANY_SIGN, "gev") and name.isidentifier() and positive):
         names: tuple[str, ...] = _POSITIVE
     else:
         names = _ANY_SIGN + _POSITIVE[:2] * bool(positive)

@@ -12,31 +12,15 @@ from coverset.fits.base import ModelVerbs, Q, call_with, checked_times
 from coverset.fits.population import LawVerbs, Place
 from coverset.laws.family import Distribution
 from coverset.models.lifetimes.model import Lifetimes
+from coverset.numerics.arrays import Numbers, finished
 
 
-class LifeVerbs(ModelVerbs[Q]):
-    """The data of a model of lifetimes, and the quantities of the units that are still running."""
-
-    model: Lifetimes
-
-    @property
-    def family(self) -> Distribution:
-        """The family that was fitted."""
-        return self.model.problem.family
+class RunningUnits(ModelVerbs[Q]):
+    """The quantities of the units that are still running."""
 
     @property
-    def sample(self) -> Sample:
-        """The checked rows."""
-        return self.model.problem.sample
-
-    @property
-    def design(self) -> Design:
-        """The stopping rule, and whether it was declared or inferred."""
-        return self.model.problem.design
-
-    @property
-    def _batch(self) -> tuple[int, ...]:
-        return self.sample.lower.shape[:-1]
+    def _positive(self) -> bool:
+        raise NotImplementedError
 
     def next_failure(self, *, further: bool = False) -> Q:
         """The least age at which one of the running units fails.
@@ -102,11 +86,45 @@ class LifeVerbs(ModelVerbs[Q]):
         True
         """
         t = checked_times(t)
-        if further or self.family.log:
+        if further or self._positive:
             arguments.refuse(t < 0, t, "t", "a time cannot be negative.")
         curve = self._answers.curve(questions.FailuresBy(t.ravel(), further))
         call = call_with("failures_by", t, further)
         return self._kind(call.name, curve, shape=self._batch + t.shape, call=call)
+
+
+class LifeVerbs(RunningUnits[Q]):
+    """The data of a model of lifetimes."""
+
+    model: Lifetimes
+
+    @property
+    def family(self) -> Distribution:
+        """The family that was fitted."""
+        return self.model.problem.family
+
+    @property
+    def sample(self) -> Sample:
+        """The checked rows."""
+        return self.model.problem.sample
+
+    @property
+    def design(self) -> Design:
+        """The stopping rule, and whether it was declared or inferred."""
+        return self.model.problem.design
+
+    @property
+    def _batch(self) -> tuple[int, ...]:
+        return self.sample.lower.shape[:-1]
+
+    @property
+    def _positive(self) -> bool:
+        return self.family.log
+
+    @property
+    def aic(self) -> Numbers:
+        """Akaike's information criterion. Among fits to the same data, the least is the best."""
+        return finished(2 * (self.model.unknowns - self.model.log_likelihood_in_units), self._batch)
 
 
 class SampleVerbs(LawVerbs[Q], LifeVerbs[Q]):

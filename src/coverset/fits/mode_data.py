@@ -22,6 +22,8 @@ from coverset.numerics.arrays import Array
 
 def modes_fit(sample: Sample, mode: Array, dist: Any, **options: Any) -> ModesFit:
     """`mode` has a label for each row, and `options` are the other keywords of `fit`."""
+    if sample.entry is not None:
+        raise DataError("Failure modes cannot go with delayed entry: fit each mode by itself.")
     remedy = "failure modes need each failure's own time, and no non-detects or intervals."
     arguments.refuse(sample.below | sample.bracketed, sample.upper, "data", remedy)
     failed = sample.observed & (sample.count > 0)
@@ -76,7 +78,9 @@ def _fitted(
         except DataError as error:
             raise DataError(f"In the mode {label!r}: {error}") from None
         if not isinstance(found, SampleFit):
-            raise DataError("Failure modes need a family, such as 'weibull', for each mode.")
+            raise DataError(
+                "Each failure mode needs a family with two parameters, such as 'weibull'."
+            )
         modes[label] = found
     models = [one.model for one in modes.values()]
     if not any(model.problem.design.rounded or model.large for model in models):

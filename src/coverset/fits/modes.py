@@ -1,55 +1,27 @@
 """Competing failure modes: a unit fails of whichever comes first."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn, Self
 
 import numpy as np
-from scipy import special
 
-from coverset.core import arguments
-from coverset.core.derived import both_ends
 from coverset.core.fit import Check, Fit
 from coverset.core.guarantee import Guarantee, weakest
-from coverset.core.interval import Call, Interval
-from coverset.core.quantity import Quantity, combined, user_pieces
+from coverset.core.quantity import Quantity, combined
 from coverset.data.censoring_estimate import plan_of
 from coverset.data.design import Design, described, facts
 from coverset.data.sample import Sample
 from coverset.errors import DataError, NotOfferedError
 from coverset.files.source import cell_text
-from coverset.fits.base import call_with, checked_times
-from coverset.fits.origins import normal_score
-from coverset.fits.predictions import Predictions, future_call
+from coverset.fits.ageing import Laws
+from coverset.fits.derived_law import DerivedLaw
 from coverset.fits.sample import SampleFit
-from coverset.laws.fitted import Least, Placed
+from coverset.laws.fitted import FirstFailure
 from coverset.models.lifetimes.competing import Competing
 from coverset.models.lifetimes.simulate import sample_of
 from coverset.numerics.arrays import Array
-from coverset.numerics.incomplete import beta_quantile
-
-
-def _least(laws: Sequence[Placed], parameters: Sequence[Array]) -> Least:
-    pairs = zip(laws, parameters[::2], parameters[1::2], strict=True)
-    return Least([law.at(location, spread) for law, location, spread in pairs])
-
-
-def _quantile(laws: Sequence[Placed], p: Array, *parameters: Array) -> Array:
-    law = _least(laws, parameters)
-    x = law.at_hazard(-np.log1p(-np.clip(p, 1e-300, 1 - 1e-16)))
-    return np.exp(x) if law.log else x
-
-
-def _mean(laws: Sequence[Placed], *parameters: Array) -> Array:
-    return _least(laws, [one[..., None] for one in np.broadcast_arrays(*parameters)]).mean()
-
-
-def _order_statistic(of: int, order: int, laws: Sequence[Placed], z: Array, *rest: Array) -> Array:
-    """The `order`-th of `of` lives, when its normal score is `z`."""
-    if order == 1:
-        return _quantile(laws, -np.expm1(special.log_ndtr(-z) / of), *rest)
-    return _quantile(laws, beta_quantile(order, of - order + 1, special.ndtr(z)), *rest)
 
 
 def _product(*shares: Array) -> Array:
@@ -57,7 +29,7 @@ def _product(*shares: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModesFit(Predictions, Fit):
+class ModesFit(DerivedLaw, Fit):
     """Units with independent, competing failure modes. Make it with ``fit(..., mode=labels)``.
 
     Its quantities are those of the whole unit, and are approximate. Index it by ``"wear: shape"``
@@ -126,123 +98,34 @@ class ModesFit(Predictions, Fit):
     def _only(self) -> SampleFit | None:
         return next(iter(self.modes.values())) if len(self.modes) == 1 else None
 
-    def _of_laws(self, call: Call, function: Callable[..., Array], *first: Any) -> Quantity:
-        """A `function` of the modes' laws, of the terms `first`, and of each mode's parameters."""
-        laws, parameters = zip(*(one._law for one in self.modes.values()), strict=True)
-        span = (0.0 if any(law.family.log for law in laws) else -np.inf, np.inf)
-        terms = [*first, *(one for pair in parameters for one in pair)]
-        return replace(combined(partial(function, laws), terms, call.name, span), call=call)
+    @property
+    def _laws(self) -> tuple[Laws, list[Any]]:
+        each = self.modes.values()
+        terms = [term for one in each for term in one._terms]
+        return partial(FirstFailure, [one.family for one in each]), terms
+
+    @property
+    def _positive(self) -> bool:
+        return any(one.family.log for one in self.modes.values())
 
     def quantile(self, p: Any) -> Quantity:
-        """The life by which a share `p` of the units has failed of any mode.
+        return self._only.quantile(p) if self._only else super().quantile(p)
 
-        Parameters
-        ----------
-        p
-            A share strictly between 0 and 1, or an array of them.
+    def survival(self, t: Any, *, given: Any = None) -> Quantity:
+        each = [one.survival(t, given=given) for one in self.modes.values()]
+        found = combined(_product, each, each[0].name, (0.0, 1.0))
+        return each[0] if self._only else replace(found, call=each[0].call)
 
-        Returns
-        -------
-        Quantity
-            With an element for each `p`.
-
-        Examples
-        --------
-        >>> import coverset as cs
-        >>> unit = cs.fit([10, 30, 60, 100], "exponential", mode=["seal", "seal", "gear", "seal"])
-        >>> round(unit.quantile(0.5).estimate, 2)  # 50 log 2
-        34.66
-        """
-        p = arguments.probabilities(p, "p")
-        return (
-            self._only.quantile(p)
-            if self._only
-            else self._of_laws(call_with("quantile", p), _quantile, p)
-        )
-
-    def survival(self, t: Any) -> Quantity:
-        """The probability of outlasting `t` in every mode: the product of their reliabilities.
-
-        Parameters
-        ----------
-        t
-            A time, or an array of them.
-
-        Returns
-        -------
-        Quantity
-            With an element for each `t`.
-
-        Examples
-        --------
-        >>> import coverset as cs
-        >>> unit = cs.fit([10, 30, 60, 100], "exponential", mode=["seal", "seal", "gear", "seal"])
-        >>> round(unit.survival(50).estimate, 4)  # 1 / e
-        0.3679
-        """
-        if self._only:
-            return self._only.survival(t)
-        call = call_with("survival", checked_times(t, finite=False))
-        each = [one.survival(t) for one in self.modes.values()]
-        return replace(combined(_product, each, call.name, (0.0, 1.0)), call=call)
-
-    def mean(self) -> Quantity:
-        """The mean life of the whole unit.
-
-        Returns
-        -------
-        Quantity
-            It rests on each mode's law far beyond the data.
-
-        Examples
-        --------
-        >>> import coverset as cs
-        >>> unit = cs.fit([10, 30, 60, 100], "exponential", mode=["seal", "seal", "gear", "seal"])
-        >>> round(unit.mean().estimate, 2)
-        50.0
-        """
-        return self._only.mean() if self._only else self._of_laws(Call("mean"), _mean)
+    def mean(self, *, given: Any = None) -> Quantity:
+        return self._only.mean(given=given) if self._only else super().mean(given=given)
 
     def future(self, of: int = 1, order: int = 1) -> Quantity:
-        """The `order`-th shortest life among `of` new units; by default that of one.
+        return self._only.future(of, order) if self._only else super().future(of, order)
 
-        Parameters
-        ----------
-        of
-            The number of new units.
-        order
-            The rank among them: 1 is the first to fail.
-
-        Returns
-        -------
-        Quantity
-            Its `interval` is a prediction interval.
-
-        Examples
-        --------
-        >>> import coverset as cs
-        >>> unit = cs.fit([10, 30, 60, 100], "exponential", mode=["seal", "seal", "gear", "seal"])
-        >>> round(unit.future(of=2).estimate, 2)  # 25 log 2
-        17.33
-        """
-        of, order, call = future_call(of, order)
-        if self._only:
-            return self._only.future(of, order)
-        found = self._of_laws(call, partial(_order_statistic, of, order), normal_score())
-        return replace(found, formula=None)
-
-    def _two_sided_tolerance(self, content: float, level: float) -> Interval:
-        return self._pair(self.quantile((1 - content) / 2), self.quantile((1 + content) / 2), level)
-
-    def _two_sided_all_of(self, of: int, level: float) -> Interval:
-        return self._pair(self.future(of, 1), self.future(of, of), level)
-
-    def _pair(self, low: Quantity, high: Quantity, level: float) -> Interval:
-        pieces, notes, error, method, guarantee = both_ends(low.curve, high.curve, level)
-        assert method is not None
-        assert guarantee is not None
-        ends = user_pieces(pieces, low.transform, ())
-        return Interval(ends, level, guarantee, method, notes=notes, simulation_error=error)
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion: the sum of the modes' own."""
+        return float(sum(one.aic for one in self.modes.values()))
 
     def _for_each_mode(self, *_: Any, **__: Any) -> NoReturn:
         """This is not offered for the whole unit."""

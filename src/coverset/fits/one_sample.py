@@ -1,21 +1,19 @@
 """One sample, or a batch of samples: from the arguments of `coverset.fit` to its fit."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coverset.core import arguments
 from coverset.core.arguments import DEFAULT_SEED, Seed
 from coverset.data.binary import refuse_binary
-from coverset.data.design import design_of
+from coverset.data.design import design_of, with_entry
 from coverset.data.recorded import Recorded
 from coverset.data.rounding import TO_ZERO, as_declared
 from coverset.data.sample import checked_sample
+from coverset.errors import DataError
 from coverset.fits.given import unpacked
 from coverset.fits.sample import SampleFit
-from coverset.models.registry import NONPARAMETRIC, entry_of
-
-if TYPE_CHECKING:
-    from coverset.fits.nonparametric import NonparametricFit
+from coverset.models.registry import Entry, model_of
 
 
 def fit_sample(
@@ -31,27 +29,48 @@ def fit_sample(
     method: str = "auto",
     axis: int | None = None,
     rng: Seed = DEFAULT_SEED,
-) -> "SampleFit | NonparametricFit":
+    entry: Any = None,
+    defective: bool = False,
+    batch: Any = None,
+) -> Any:
     """As `coverset.fit`, with no groups and no failure modes."""
-    entry = None if isinstance(dist, str) and dist.lower() == NONPARAMETRIC else entry_of(dist)
-    positive = entry is not None and entry.family.log
+    found = model_of(dist, defective)
+    family = found.family if isinstance(found, Entry) else found
+    positive = family is not None and family.log
     if isinstance(data, Recorded):
         data, rounding = data.pooled(), data.rounding(rounding)
+        batch = data.batches if batch is None else batch
     data, failed, end = unpacked(data, failed, count, end, censoring)
     sample = checked_sample(
-        data, failed=failed, count=count, axis=axis, positive=positive, zeros=rounding in TO_ZERO
+        data,
+        failed=failed,
+        count=count,
+        axis=axis,
+        positive=positive,
+        zeros=rounding in TO_ZERO,
+        entry=entry,
     )
-    if entry is not None:
+    if family is not None:
         refuse_binary(sample)
-    design = design_of(sample, censoring, end, schedule)
+    design = with_entry(sample, design_of(sample, censoring, end, schedule))
     sample, design = as_declared(sample, design, rounding, positive=positive)
     seed = arguments.seed(rng)
-    if entry is None:
+    if batch is not None:
+        from coverset.fits.batches import batch_fit
+
+        return batch_fit(family, sample, batch, fixed, method, seed)
+    if found is None:
         from coverset.fits.nonparametric import nonparametric_fit
 
+        if sample.entry is not None:
+            raise DataError("Delayed entry needs a family, such as 'weibull'.")
         return nonparametric_fit(sample, design, fixed, method)
-    known = entry.family.known(fixed)
-    arguments.choice(method, entry.model.methods, "method")
+    if not isinstance(found, Entry):
+        from coverset.fits.general import general_fit
+
+        return general_fit(found, sample, design, fixed, method, seed)
+    known = found.family.known(fixed)
+    arguments.choice(method, found.model.methods, "method")
     return SampleFit(
-        entry.model.of(entry.family, sample, design, known, seed).under(method), method
+        found.model.of(found.family, sample, design, known, seed).under(method), method
     )

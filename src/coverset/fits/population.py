@@ -2,7 +2,7 @@
 
 from functools import cached_property, partial
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from coverset.core.derived import split
 from coverset.core.functions import Deferred
 from coverset.core.interval import Call, Interval, Printable
 from coverset.core.quantity import Quantity, user_pieces
-from coverset.core.transform import Transform
+from coverset.core.transform import IDENTITY, Transform
 from coverset.data.sample import Sample
 from coverset.errors import DataError
+from coverset.fits.ageing import Ageing, Laws
 from coverset.fits.base import Answers, Q, Verbs, call_with, checked_times
 from coverset.fits.predictions import Predictions, future_call
 from coverset.laws.family import Distribution, LocationScale
-from coverset.laws.fitted import Placed
+from coverset.laws.fitted import InUnits
 from coverset.laws.standard import SurvivalLink
 from coverset.numerics.arrays import Array
 
@@ -62,7 +63,7 @@ class Place(NamedTuple):
         return Transform(self.family.link, *(v.repeat(repeats)[:, None] for v in (shift, spread)))
 
 
-class LawVerbs(Predictions, Verbs[Q]):
+class LawVerbs(Ageing, Predictions, Verbs[Q]):
     """The quantities of the law at one `Place`."""
 
     @property
@@ -70,18 +71,36 @@ class LawVerbs(Predictions, Verbs[Q]):
         raise NotImplementedError
 
     @cached_property
-    def _law(self) -> tuple[Placed, list[Any]]:
-        """For one law: its family, and its standardised location and log spread as terms."""
+    def _terms(self) -> list[Any]:
+        """The location and the log spread of the values or their logs, as terms of a formula."""
         place = self._place
-        asked = questions.Location(place.c, np.zeros(1)), questions.Shape()
-        known = not place.c.any(), place.known_scale
-        terms = [
-            0.0
-            if fixed
-            else Quantity("", Deferred(partial(self._answers.curve, one)), origin=self._origin(one))
-            for one, fixed in zip(asked, known, strict=True)
+        batch = place.shape if len(place.spread) > 1 else ()
+        location = questions.Location(place.c, np.zeros(len(place.c)))
+        placing = place.to_values()._replace(link=IDENTITY)
+        log_spread = Transform(shift=np.log(place.spread if batch else place.spread.item()))
+
+        def term(question: questions.Question, transform: Transform, shape: Any) -> Quantity:
+            curve = Deferred(partial(self._answers.curve, question))
+            return self._kind(
+                "", curve, transform, shape, self._remarks, None, self._origin(question)
+            )
+
+        return [
+            term(location, placing, place.shape)
+            if place.c.any()
+            else np.reshape(placing.shift, place.shape),
+            np.reshape(log_spread.shift, batch)
+            if place.known_scale
+            else term(questions.Shape(), log_spread, batch),
         ]
-        return Placed(place.family, place.shift.item(), place.spread.item()), terms
+
+    @property
+    def _laws(self) -> tuple[Laws, list[Any]]:
+        return partial(InUnits.of, self._place.family), self._terms
+
+    @property
+    def _positive(self) -> bool:
+        return self._place.family.log
 
     def _quantiles(self, call: Call, w: Array) -> Q:
         place = self._place
@@ -123,7 +142,7 @@ class LawVerbs(Predictions, Verbs[Q]):
         scores = np.asarray(self._place.family.scores.ppf(p[()]))
         return self._quantiles(call_with("quantile", p), scores)
 
-    def survival(self, t: Any) -> Q:
+    def survival(self, t: Any, *, given: Any = None) -> Q:
         """The probability of exceeding `t`: the reliability at time `t`.
 
         Its bounds invert those of the quantiles, and have their guarantee. They hold at each `t` by
@@ -133,6 +152,9 @@ class LawVerbs(Predictions, Verbs[Q]):
         ----------
         t
             A time or a value, or an array of them.
+        given
+            An age that the unit has already reached. `t` is still an age, and no further time. The
+            bounds then have the guarantee of `hazard`.
 
         Returns
         -------
@@ -154,6 +176,8 @@ class LawVerbs(Predictions, Verbs[Q]):
         place, t = self._place, checked_times(t, finite=False)
         if place.family.log:
             arguments.refuse(t < 0, t, "t", "a time cannot be negative.")
+        if given is not None and ((age := self._age(given)) or not place.family.log):
+            return cast(Q, self._survival_given(t, age))
         y = place.family.working(t.ravel()) - place.shift[:, :, None]
         y = y.reshape(len(y), -1) / place.spread
         question = questions.Survival(place.c.repeat(t.size, axis=0), y)
@@ -169,12 +193,18 @@ class LawVerbs(Predictions, Verbs[Q]):
             call_with("survival", t), curve, transform, place.shape + t.shape, remarks, question
         )
 
-    def mean(self) -> Q:
+    def mean(self, *, given: Any = None) -> Q:
         """The mean: the mean life, or the mean concentration.
 
         For complete data its bounds are exact in the normal, lognormal and exponential families.
         Where the mean has no pivot, as in a Weibull of unknown shape, they are calibrated by
         simulation.
+
+        Parameters
+        ----------
+        given
+            An age that the unit has already reached. The result is then its mean remaining life,
+            with the guarantee of `hazard`.
 
         Returns
         -------
@@ -194,6 +224,8 @@ class LawVerbs(Predictions, Verbs[Q]):
         [-1.96, 1.96]
         """
         place, family = self._place, self._place.family
+        if given is not None and ((age := self._age(given)) or not family.log):
+            return cast(Q, self._mean_given(age))
         if not isinstance(family, LocationScale) or (family.log and not place.known_scale):
             return self._values(Call("mean"), questions.Mean(place.c))
         sigma = place.spread.flat[0]

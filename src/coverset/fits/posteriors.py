@@ -100,7 +100,7 @@ class ModelPosterior(ModelVerbs[PosteriorQuantity], FitPosterior):
     def _answers(self) -> Bayes:
         return self._bayes
 
-    def _laws(self) -> list[tuple[JointLaw, Chart]]:
+    def _joint_laws(self) -> list[tuple[JointLaw, Chart]]:
         """Each sample's law, with the map from it to the unknown parameters."""
         each = zip(self._bayes.samples, self.model.samples or [self.model], strict=True)
         return [(laws.joint, laws.chart(self._chart(model))) for laws, model in each]
@@ -128,7 +128,8 @@ class ModelPosterior(ModelVerbs[PosteriorQuantity], FitPosterior):
         with proper():
             holds = UserFunction(predicate, self._free, "The predicate")
             found = [
-                law.probability(partial(_charted, holds, chart)) for law, chart in self._laws()
+                law.probability(partial(_charted, holds, chart))
+                for law, chart in self._joint_laws()
             ]
         return finished(np.array(found), self._batch)
 
@@ -158,7 +159,7 @@ class ModelPosterior(ModelVerbs[PosteriorQuantity], FitPosterior):
     @cached_property
     def _joint(self) -> Joint:
         with proper():
-            contours = tuple(ChartedContour(*law) for law in self._laws())
+            contours = tuple(ChartedContour(*law) for law in self._joint_laws())
         return Joint(self._free, contours if self._batch else contours[0])
 
     def joint(self) -> Joint:

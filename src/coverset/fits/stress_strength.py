@@ -8,15 +8,22 @@ import numpy as np
 from coverset.core.quantity import Quantity, combined
 from coverset.errors import DataError
 from coverset.fits.population import LawVerbs
-from coverset.laws.fitted import Placed, share_below
+from coverset.laws.family import Distribution
+from coverset.laws.fitted import Laws, share_below
 from coverset.numerics.arrays import Array
 
 
 def _failing(
-    stress: Placed, strength: Placed, over_stress: bool, *parameters: Array, stride: int = 1
+    stress: Distribution,
+    strength: Distribution,
+    over_stress: bool,
+    *parameters: Array,
+    stride: int = 1,
 ) -> Array:
     each = [one[..., None] for one in np.broadcast_arrays(*parameters)]
-    return share_below(strength.at(*each[2:]), stress.at(*each[:2]), over_stress, stride)
+    return share_below(
+        Laws.of(strength, *each[2:]), Laws.of(stress, *each[:2]), over_stress, stride
+    )
 
 
 def stress_strength(stress: Any, strength: Any) -> Quantity:
@@ -53,10 +60,11 @@ def stress_strength(stress: Any, strength: Any) -> Quantity:
     for name, one in (("stress", stress), ("strength", strength)):
         if not isinstance(one, LawVerbs) or one._kind is not Quantity or one._place.shape:
             raise DataError(
-                f"{name} must be a family fitted to one sample, as fit(values, 'normal') is, or a "
-                "regression at one point. For a fixed stress, use strength.survival(stress)."
+                f"{name} must be a named family with two parameters, fitted to one sample, "
+                "as fit(values, 'normal') is, or a regression at one point. "
+                "For a fixed stress, use strength.survival(stress)."
             )
-    (load, own), (bearing, other) = stress._law, strength._law
+    (load, own), (bearing, other) = ((one._place.family, one._terms) for one in (stress, strength))
     # Of the two ways to integrate, take that which gains less from twice as many nodes.
     at = [one.estimate if isinstance(one, Quantity) else one for one in (*own, *other)]
     with np.errstate(all="ignore"):

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +11,15 @@ from coverset.core import arguments
 from coverset.core.arguments import DEFAULT_SEED, Seed
 from coverset.core.parameter_space import ParameterSpace
 from coverset.errors import DataError
-from coverset.fits.base import ModelFit
+from coverset.fits.numerical import NumericalFit
 from coverset.models.user.data import arrays_in, tidied
 from coverset.models.user.functions import Functions
 from coverset.models.user.model import UserModel
 from coverset.numerics.arrays import Array
 
-if TYPE_CHECKING:
-    from coverset.fits.user_posterior import UserPosterior
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class UserFit(ModelFit):
+class UserFit(NumericalFit):
     """The fit of your own model. Make it with `coverset.model`.
 
     Index it by a parameter's name for that `Quantity`.
@@ -42,49 +39,6 @@ class UserFit(ModelFit):
     """
 
     model: UserModel
-
-    def posterior(self, prior: Any = None) -> "UserPosterior":
-        """The posterior of the parameters, by quadrature, or above three by importance sampling.
-
-        Parameters
-        ----------
-        prior
-            As in `coverset.posterior`: usually a mapping from names to SciPy laws. A parameter
-            that is left out has a flat prior on its own scale.
-
-        Returns
-        -------
-        UserPosterior
-            Index it by name for each marginal. Its sets hold their level of posterior probability,
-            which is not coverage.
-
-        Raises
-        ------
-        DataError
-            If the posterior is improper.
-
-        Examples
-        --------
-        >>> import coverset as cs
-        >>> own = cs.model(
-        ...     lambda mean, y: -((y - mean) ** 2) / 2,
-        ...     lambda mean, rng: rng.normal(mean, 1, 4),
-        ...     [0.5, 1.5, 2.5, 3.5],
-        ...     support={"mean": (-np.inf, np.inf)},
-        ... )
-        >>> own.posterior()["mean"].interval()
-        mean: [1.02, 2.98] (95%, posterior; adaptive quadrature)
-        """
-        from coverset.engines.posterior.own_model import posterior_of
-        from coverset.fits.user_posterior import UserPosterior
-
-        model = self.model
-        inner = model.functions.space.values(model.likelihood.inner)
-        found = posterior_of(model.names, model.supports, model.at_values, prior, inner, model.seed)
-        return UserPosterior._of(self, found)
-
-    def replicate(self, rng: np.random.Generator) -> Self:
-        return replace(self, model=self.model.redrawn(rng))
 
     @property
     def title(self) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coverset.laws.family import Distribution
+from coverset.laws.parametric import LawOfValues
 from coverset.numerics.arrays import Array, Numbers
 
 _STEPS = np.linspace(-3.6, 3.6, 81)
@@ -18,55 +19,83 @@ _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _MOST_STEPS = 12
 
 
-class Placed(NamedTuple):
-    """A `family` whose values, or their logs, are ``shift + spread * y``."""
-
-    family: Distribution
-    shift: float
-    spread: float
-
-    def at(self, location: Numbers, log_spread: Numbers) -> "Laws":
-        """Its laws at the standardised parameters, which broadcast against any argument."""
-        s = self.family.steepness(np.asarray(log_spread))
-        centre = self.shift + self.spread * (location + self.family.centre(s))
-        return Laws(self.family, centre, s, s / self.spread)
-
-
 class Laws(NamedTuple):
-    """Laws of a `family`: ``rate * (x - centre)`` is standard for a value or its log."""
+    """Laws of a `family`: ``steepness * (x - centre)`` is standard for a value or its log."""
 
     family: Distribution
     centre: Array
     steepness: Array
-    rate: Array
 
-    def _residual(self, x: Array, log: bool) -> Array:
+    @classmethod
+    def of(cls, family: Distribution, location: Numbers, log_spread: Numbers) -> "Laws":
+        """At parameters of the values or their logs, which broadcast against any argument."""
+        s = family.steepness(np.asarray(log_spread))
+        return cls(family, np.asarray(location) + family.centre(s), s)
+
+    def residual(self, x: Array, log: bool) -> Array:
         """`log` says whether `x` holds the logs of the values."""
         own = x if log == self.family.log else np.exp(x) if log else self.family.working(x)
-        return self.rate * (own - self.centre)
+        return self.steepness * (own - self.centre)
 
     def at_residual(self, z: Array, log: bool) -> Array:
-        """The inverse of `_residual`."""
-        x = self.centre + z / self.rate
+        """The inverse of `residual`."""
+        x = self.centre + z / self.steepness
         return x if log == self.family.log else np.log(np.maximum(x, 0.0)) if log else np.exp(x)
 
     def quantile(self, p: Numbers, log: bool) -> Array:
         return self.at_residual(self.family.standard(self.steepness).ppf(p), log)
 
+    def at_hazard(self, hazard: Array, log: bool) -> Array:
+        """The x by which the cumulative hazard has reached `hazard`."""
+        law = self.family.standard(self.steepness)
+        z = np.asarray(law.ppf(-np.expm1(-hazard)))
+        if (hazard > 5).any():
+            z = np.where(hazard > 5, law.isf(np.exp(-hazard)), z)
+        return self.at_residual(z, log)
+
     def log_tails(self, x: Array, log: bool) -> tuple[Array, Array]:
         """The logs of the shares below and above `x`."""
-        return self.family.standard(self.steepness).log_tails(self._residual(x, log))
+        return self.family.standard(self.steepness).log_tails(self.residual(x, log))
 
     def log_survival(self, x: Array, log: bool) -> Array:
-        return self.family.standard(self.steepness).logsf(self._residual(x, log))
+        return self.family.standard(self.steepness).logsf(self.residual(x, log))
 
     def hazards(self, x: Array, log: bool) -> tuple[Array, Array]:
         """The cumulative hazard at `x`, and its slope. `log` must be set in a log family."""
-        law, z = self.family.standard(self.steepness), self._residual(x, log)
+        law, z = self.family.standard(self.steepness), self.residual(x, log)
         total, slope, _ = law.logsf_slopes(z)
         return -total, np.nan_to_num(
-            -slope * self.rate * (np.exp(x) if log != self.family.log else 1)
+            -slope * self.steepness * (np.exp(x) if log != self.family.log else 1)
         )
+
+
+class InUnits(LawOfValues):
+    """`Laws` as functions of the values."""
+
+    def __init__(self, laws: Laws) -> None:
+        self._laws, self._standard = laws, laws.family.standard(laws.steepness)
+
+    @classmethod
+    def of(cls, family: Distribution, location: Numbers, log_spread: Numbers) -> "InUnits":
+        return cls(Laws.of(family, location, log_spread))
+
+    def logpdf(self, z: Array) -> Array:
+        laws = self._laws
+        found = self._standard.logpdf(laws.residual(z, False)) + np.log(laws.steepness)
+        return found - np.log(z) if laws.family.log else found
+
+    def logcdf(self, z: Array) -> Array:
+        return self._standard.logcdf(self._laws.residual(z, False))
+
+    def logsf(self, z: Array) -> Array:
+        return self._laws.log_survival(z, False)
+
+    def hazard(self, x: Array) -> Array:
+        log = self._laws.family.log
+        return self._laws.hazards(np.log(x), True)[1] / x if log else self._laws.hazards(x, log)[1]
+
+    def at_hazard(self, hazard: Array) -> Array:
+        return self._laws.at_hazard(hazard, False)
 
 
 def share_below(values: Laws, limits: Laws, over_limits: bool, stride: int = 1) -> Array:
@@ -113,10 +142,8 @@ class Least(NamedTuple):
 
     def _first_at(self, hazard: Array) -> Array:
         """The least x at which one of the laws has this cumulative `hazard`."""
-        p = np.minimum(-np.expm1(-hazard), 1 - 1e-16)
-        return np.fmin.reduce(
-            np.broadcast_arrays(*(one.quantile(p, self.log) for one in self.laws))
-        )
+        each = (one.at_hazard(hazard, self.log) for one in self.laws)
+        return np.fmin.reduce(np.broadcast_arrays(*each))
 
     def mean(self) -> Array:
         """The mean life. The parameters need a last axis of length 1."""
@@ -134,3 +161,28 @@ class Least(NamedTuple):
         # If the curve is still heavy where it ends, its area has no bound.
         last = np.exp(top + sum(one.log_survival(top, self.log) for one in self.laws))[..., 0]
         return np.where(self.log & (last > 1e-2 * total), np.inf, total)
+
+
+class FirstFailure(LawOfValues):
+    """`Least` as functions of the values."""
+
+    def __init__(self, families: Sequence[Distribution], *parameters: Array) -> None:
+        """Each family has two `parameters`, as in `Laws.of`."""
+        laws = list(map(Laws.of, families, parameters[::2], parameters[1::2]))
+        self._least, self._each = Least(laws), list(map(InUnits, laws))
+
+    def logpdf(self, z: Array) -> Array:
+        return np.log(self.hazard(z)) + self.logsf(z)
+
+    def logsf(self, z: Array) -> Array:
+        return np.asarray(sum(one.logsf(z) for one in self._each))
+
+    def hazard(self, x: Array) -> Array:
+        return np.asarray(sum(one.hazard(x) for one in self._each))
+
+    def at_hazard(self, hazard: Array) -> Array:
+        x = self._least.at_hazard(hazard)
+        return np.exp(x) if self._least.log else x
+
+    def mean_beyond(self, age: Array | None) -> Array:
+        return self._least.mean() if age is None else super().mean_beyond(age)

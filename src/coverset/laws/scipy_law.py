@@ -37,6 +37,15 @@ class ScipyAdapter:
         return f"{source.dist.name}({', '.join(given)})"
 
 
+def has_corner(law: Law) -> bool:
+    """Whether the log density of one `law` has a corner, away from its far tails."""
+    z = np.linspace(law.ppf(0.02), law.isf(0.02), 2001)
+    coarse, fine = (np.abs(np.diff(law.logpdf(z[::step]), 4)) for step in (2, 1))
+    # Halving the step divides a fourth difference by 16, but only by 2 to 4 at a corner.
+    inside = 20 < fine.argmax() < len(fine) - 20
+    return not np.isfinite(fine.max()) or bool(inside and fine.max() > max(coarse.max() / 5, 1e-9))
+
+
 class ScipyLaw(ScipyAdapter, Law):
     """A frozen or new-style SciPy law that is smooth and positive on the whole line."""
 
@@ -49,7 +58,7 @@ class ScipyLaw(ScipyAdapter, Law):
             raise DataError(
                 f"The SciPy law has support {np.asarray(source.support()).tolist()}, and a "
                 "location-scale fit needs one law on the whole line. For positive values name a "
-                "family, such as 'weibull', 'lognormal' or 'gamma'."
+                "family, such as 'weibull', or give a SciPy family with no brackets."
             )
         self.width = float(self.isf(0.25) - self.ppf(0.25))
         with np.errstate(all="ignore"):
@@ -62,10 +71,7 @@ class ScipyLaw(ScipyAdapter, Law):
 
     def _inspect(self) -> bool:
         """Refuse a corner in the density, and tell whether the density is log-concave."""
-        z = np.linspace(self.ppf(0.02), self.isf(0.02), 2001)
-        coarse, fine = (np.abs(np.diff(self.logpdf(z[::step]), 4)).max() for step in (2, 1))
-        # Halving the step divides a fourth difference by 16, but only by 2 to 4 at a corner.
-        if not np.isfinite(fine) or fine > max(coarse / 5, 1e-9):
+        if has_corner(self):
             raise DataError(f"The density of {self.name} has a corner: give a smooth law.")
         far = np.geomspace(1e-12, 0.5, 200)
         z = np.concatenate([self.ppf(far), self.isf(far)])

@@ -12,7 +12,7 @@ from coverset.errors import DataError
 from coverset.files.reading import Reading
 from coverset.files.request import several
 from coverset.fits.group_data import samples_of
-from coverset.models.registry import entry_of
+from coverset.models.registry import name_of
 from coverset.present.analysis import Analysis, Verb, asking
 from coverset.present.comparison import compared
 from coverset.present.document import Document
@@ -28,6 +28,9 @@ _OF_FIT = (
     "method",
     "rng",
     "mode",
+    "entry",
+    "defective",
+    "batch",
 )
 
 
@@ -96,7 +99,7 @@ def analyse(
     fits, groups = samples_of(data, by, {"dist": dist} | options)
     family = None
     if compare and not isinstance(dist, Mapping):
-        family = dist.lower() if isinstance(dist, str) else entry_of(dist).family.name
+        family = dist.lower() if isinstance(dist, str) else name_of(dist)
     parts = fits.parts(groups, family, batch=reference is None)
     reading = fits.data if isinstance(fits.data, Reading) else None
     questions = partial(asking, [partial(_checked, verb) for verb in verbs])

@@ -192,8 +192,10 @@ class Analysis:
             try:
                 fit, wanted = refit(), set(keys)
                 if name not in methods:
-                    checks = self._checks(part, fit)
-                    self._add("families", part, [{"family": name, "check": one} for one in checks])
+                    checks, aic = self._checks(part, fit), evidence.aic_of(fit)
+                    self._add(
+                        "families", part, [{"family": name, "check": one} | aic for one in checks]
+                    )
                     # A parameter means something else in each family, even under the same name.
                     wanted -= {(parameter, None) for parameter in fit.parameters}
                 for key, (answer, at) in self.asked(fit) if fit is not part.fit else ():

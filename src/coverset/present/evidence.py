@@ -1,12 +1,12 @@
 """The entries of a document beside its intervals: fit checks, tests of assertions, and regions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from coverset.core.arguments import Side
-from coverset.core.fit import Check
+from coverset.core.fit import Check, Fit
 from coverset.core.joint import Joint, Region
 from coverset.core.quantity import Quantity
 from coverset.errors import DataError
@@ -40,6 +40,17 @@ def checks_of(check: Check) -> list[Entry]:
     poor = check.pvalue < POOR_FIT
     rows = _rows(statistic=check.statistic, pvalue=check.pvalue, poor_fit=poor)
     return [row | labels for row in rows]
+
+
+@runtime_checkable
+class _Ranked(Protocol):
+    @property
+    def aic(self) -> Any: ...
+
+
+def aic_of(fit: Fit) -> Entry:
+    """The entry for a fit's AIC, if it has a finite one."""
+    return {"aic": float(fit.aic)} if isinstance(fit, _Ranked) and np.isfinite(fit.aic) else {}
 
 
 def weighed(

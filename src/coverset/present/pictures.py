@@ -26,6 +26,7 @@ CAPTIONS = {
     "survival": "The share of units that survive. The bounds hold at each time by itself.",
     "exceedance": "The share above each value. The bounds hold at each value by itself.",
     "regression": "The data and the fitted model. The bounds hold at each point by itself.",
+    "response": "The counts and the fitted model. The bounds hold at each point by itself.",
     "residuals": "Residuals. If the model is right, the points follow the line.",
     "growth": "Failures so far. If the power law is right, the points follow the line.",
     "plausibility": "How plausible each value of {} is. The interval is the part above the dots.",

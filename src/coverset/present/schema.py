@@ -54,7 +54,7 @@ DOCUMENT = {
     "groups?": [_LABELS | {"group": _GROUP, "check": _CHECK, "data?": _DATA, "description?": str}],
     "evidence?": [_EVIDENCE],
     "regions?": [_METHOD | {"parameters": [str], "level": _NUMBER, "area": _FIGURE}],
-    "families?": [_LABELS | {"family": str, "check": _CHECK}],
+    "families?": [_LABELS | {"family": str, "check": _CHECK, "aic?": _NUMBER}],
     "audit?": [_AUDIT],
 }
 _WORDS = {

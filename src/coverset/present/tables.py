@@ -5,13 +5,14 @@ from functools import cache, partial
 from math import inf
 from typing import Any, NamedTuple
 
-from coverset.core.interval import percent
+from coverset.core.interval import Call, percent
 from coverset.present.contents import Contents, Entry, Result
 from coverset.present.wording import digits_of, label, number, pvalue_of
 
 #: Columns of figures, which are set flush right.
 FIGURES = {"estimate", "low", "high", "holds", "belief", "plausibility", "area", "fit p"}
-FIGURES |= {"units", "coverage", "too high", "too low", "width", "failed runs"}
+FIGURES |= {"units", "coverage", "too high", "too low", "width", "failed runs", "AIC", "above best"}
+_FAMILIES = "Fit of each family (the least AIC is best, and a small p speaks against one)"
 
 
 class Grid(NamedTuple):
@@ -89,7 +90,7 @@ def grids_of(document: Contents) -> Iterator[Grid]:
         yield _results("Beside other families", rows, document, document.families[0]["family"])
     checked = any(group.get("check") for group in document.groups)
     for title, entries, cells in (
-        ("Fit of each family (a small p speaks against it)", document.families, _family),
+        (_FAMILIES, _by_aic(document.families), partial(_family, document)),
         ("Evidence", document.evidence, _evidence),
         ("Joint regions", document.regions, _region),
         ("Groups" + " (chance alone flags 1 in 20)" * checked, document.groups, _group),
@@ -109,8 +110,27 @@ def _fit(check: Entry | None) -> Entry:
     }
 
 
-def _family(entry: Entry) -> Entry:
-    return {"family": entry["family"]} | _fit(entry["check"])
+def _by_aic(families: list[Entry]) -> list[Entry]:
+    """Each group's families from the best to the worst, with their AIC less that of the best."""
+    groups: dict[str, list[Entry]] = {}
+    for entry in families:
+        groups.setdefault(str(entry.get("group")), []).append(entry)
+    each = [sorted(group, key=lambda entry: entry.get("aic", inf)) for group in groups.values()]
+    return [one | {"best": group[0].get("aic")} for group in each for one in group]
+
+
+def _family(document: Contents, entry: Entry) -> Entry:
+    cells = {"family": entry["family"], "AIC": "", "above best": ""}
+    if "aic" in entry:
+        cells |= {"AIC": f"{entry['aic']:.1f}", "above best": f"{entry['aic'] - entry['best']:.1f}"}
+    own = None if entry["family"] == document.families[0]["family"] else entry["family"]
+    for one in (*document.results, *document.compared):
+        here = (one.alternative, one.group, one.at) == (own, entry.get("group"), None)
+        if here and one.call == Call("quantile", 0.1):
+            cells[label(one.quantity, one.call, document.measurements)] = (
+                f"{number(one.low, 4)} to {number(one.high, 4)}"
+            )
+    return cells | _fit(entry["check"])
 
 
 def _group(entry: Entry) -> Entry:

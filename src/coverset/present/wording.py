@@ -25,6 +25,8 @@ _PHRASES = {
     "survival": "reliability at {}",
     "failures_by": "failures by {}",
     "all_of": "all of {} new units",
+    "hazard": "hazard at {}",
+    "new count": "new count out of {}",
     "mtbf": "MTBF at {}",
     "intensity": "intensity at {}",
     "expected_count": "expected failures by {}",
@@ -33,8 +35,8 @@ _PHRASES = {
 _MEASURED_PHRASES = _PHRASES | {"survival": "share above {}", "all_of": "all of {} new values"}
 #: The verbs and the families' parameters in the unit of the values, and verbs whose argument is.
 _IN_UNITS = {"quantile", "future", "mean", "tolerance", "all_of", "next_failure"}
-_PARAMETERS_IN_UNITS = {"mean", "sd", "scale"}
-_AT_UNITS = {"survival", "failures_by"}
+_PARAMETERS_IN_UNITS = {"mean", "sd", "scale", "threshold"}
+_AT_UNITS = {"survival", "failures_by", "hazard"}
 
 
 def plain(text: str) -> str:
@@ -66,6 +68,10 @@ def label(name: str, call: Call | None, measurements: bool = False) -> str:
     thing = "value" if measurements else "unit"
     phrases = _MEASURED_PHRASES if measurements else _PHRASES
     match call:
+        case Call("mean", given=float(age)):
+            return f"mean remaining {'' if measurements else 'life '}after {age:.15g}"
+        case Call(verb, float(value), given=float(age)):
+            return f"{phrases[verb].format(f'{value:.15g}')}, given {age:.15g}"
         case Call("mean"):
             return "mean"
         case Call("quantile", 0.5):

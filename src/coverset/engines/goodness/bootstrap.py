@@ -170,7 +170,9 @@ def _unrounded(part: Part) -> Part | None:
     cut = sample.below & _inside(upper, lower[bottom[0]], upper[bottom[0]])
     if cut.any():
         upper[cut], lower[bottom] = upper[bottom[0]], -np.inf
-    return Part(Sample(lower, upper, sample.repeats), Design("interval"), part.rows)
+    if sample.entry is not None:
+        lower = np.maximum(lower, sample.entry)
+    return Part(Sample(lower, upper, sample.repeats, sample.entry), Design("interval"), part.rows)
 
 
 def _inside(times: Array, low: float, high: float) -> Array:

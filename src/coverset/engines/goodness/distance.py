@@ -1,9 +1,9 @@
 """Anderson and Darling's statistic under any censoring.
 
 Under the fitted law each unit's probability U is uniform, and a censored unit's is uniform over
-its own window. Let D(u) be the expected share of units with U ≤ u, given the data, less u. The
-statistic is ``n ∫ D² / (u(1 − u)) du``, over the share of U that the data reveal. On complete
-data it is the usual one.
+its own window. With delayed entry, U is that given survival until entry. Let D(u) be the expected
+share of units with U ≤ u, given the data, less u. The statistic is ``n ∫ D² / (u(1 − u)) du``,
+over the share of U that the data reveal. On complete data it is the usual one.
 """
 
 from collections.abc import Callable
@@ -21,12 +21,15 @@ _EDGE = 1e-15
 def distance(rows: Rows, cdf: Chances, parameters: int) -> Array:
     """The statistic of each sample, or NaN where the fitted `parameters` leave nothing to test."""
     parts = []
-    for kind, block in enumerate(rows):
+    for kind, block in enumerate(rows[:4]):
         if block is not None:
             u = cdf(block.y, block.x)
             high = u if block.upper is None else cdf(block.upper, block.x)
             parts.append((u * (kind != 2), high if kind != 1 else np.ones(u.shape), block.weight))
     low, high, weight = (np.concatenate(columns, axis=1) for columns in zip(*parts, strict=True))
+    if rows.entered is not None:
+        gone = cdf(rows.entered.y, rows.entered.x) * (rows.entered.weight < 0)
+        low, high = ((u - gone) / (1 - gone) for u in (low, high))
     low, high = (np.clip(np.where(weight > 0, u, 0.5), _EDGE, 1 - _EDGE) for u in (low, high))
     units = weight.sum(axis=1)
     share = weight / units[:, None]
@@ -62,7 +65,7 @@ def _integral(points: Array, jumps: Array, bends: Array | None) -> Array:
 def _testable(rows: Rows, parameters: int) -> Array:
     """Whether there are more failures, and more times that tell them apart, than parameters."""
     counts = np.zeros((2, 4, len(rows.blocks[0].y)))
-    for kind, block in enumerate(rows):
+    for kind, block in enumerate(rows[:4]):
         if block is not None:
             counts[:, kind] = block.weight.sum(axis=1), np.count_nonzero(block.weight, axis=1)
     (seen, running, below, bracketed), filled = counts

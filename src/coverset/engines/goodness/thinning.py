@@ -30,7 +30,9 @@ class Part(NamedTuple):
         if at_random and design.kind == "type2":
             design = Design("random")
         sample = self.sample.take(rows)
-        return Part(Sample(sample.lower, sample.upper, count), design, self.rows[rows])
+        return Part(
+            Sample(sample.lower, sample.upper, count, sample.entry), design, self.rows[rows]
+        )
 
     def informative(self) -> float:
         """The units that tell the shape of the law: all but one-sided censoring."""
@@ -45,7 +47,7 @@ def at_random(part: Part, share: float, seed: int) -> Part:
     They are a sample from the same law, under the same censoring. Grouped rows and intervals stay.
     """
     sample, design = part.sample, part.design
-    if sample.repeats is not None or sample.bracketed.any():
+    if sample.repeats is not None or sample.entry is not None or sample.bracketed.any():
         return part
     rng = np.random.default_rng(seed)
 
@@ -80,7 +82,7 @@ def evenly(part: Part, share: Array | float, labels: tuple[Array, Array] | None 
 def grouped(part: Part, most: int) -> Part:
     """All units, with the suspensions and the non-detects each moved to at most `most` rows."""
     sample = part.sample
-    if len(part.rows) <= most:
+    if len(part.rows) <= most or sample.entry is not None:
         return part
     count = sample.count.copy()
     for kind, times in ((sample.suspended, sample.lower), (sample.below, sample.upper)):

@@ -30,16 +30,17 @@ class NullLaws:
     """The numbered parameters under which the ratio is simulated.
 
     These are the estimate and, on each axis of θ, the two points at about the edge of a 95% region.
-    θ should be in standard errors.
+    θ should be in standard errors, or else the columns of `axes` should be one long.
     """
 
     #: Whether a point's own null law lies between those that it is given.
     sure = False
     basis = "simulated at the estimate and on each side of it"
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, axes: Array | None = None) -> None:
         self.centre = model.free.theta[0]
         size = len(self.centre)
+        self._axes = np.eye(size) if axes is None else axes
         self._radius = np.sqrt(special.chdtri(size, 0.05))
         self._moves = self._radius * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
         #: The samples under each law. With more parameters, more laws share in each p-value.
@@ -47,14 +48,14 @@ class NullLaws:
 
     def weights(self, theta: Array) -> Iterator[tuple[int, Array]]:
         """The number of each law that some row of `theta` needs, and its weight at every row."""
-        away = (theta - self.centre) / self._radius
+        away = np.linalg.solve(self._axes, (theta - self.centre).T).T / self._radius
         shares = np.hstack([np.maximum(away, 0.0), np.minimum(away, 0.0)]) ** 2
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1.0)
         return enumerate([1 - shares.sum(axis=1), *shares.T])
 
     def theta(self, law: int) -> Array:
         """The parameters of a law."""
-        return self.centre + self._moves[law]
+        return self.centre + self._axes @ self._moves[law]
 
     def log_empty(self, theta: Array) -> Array:
         """The log of the chance that nothing is recorded. That outcome is counted exactly."""

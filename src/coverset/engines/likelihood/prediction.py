@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from coverset.core.experiment import Experiment
 from coverset.core.likelihood import PRECISE, ROUGH, Event, Likelihood
 from coverset.core.model import Model
 from coverset.engines.likelihood.hypotheses import Hypotheses, Samples, signed_root
@@ -27,7 +26,7 @@ _WIDER = 2.0
 class _Joined(NamedTuple):
     """Samples, each with one outcome."""
 
-    model: Experiment
+    model: Model
     event: Event
     likelihood: Likelihood
     outcome: Array
@@ -70,7 +69,8 @@ class _Joined(NamedTuple):
         start = np.stack(starts)[chosen, np.arange(len(chosen))]
         # The differences of the score are too rough for undamped steps along a flat direction.
         search = partial(ascend, ceiling=self.model.ceiling, damping=0.0 if strict else FIRM)
-        found = search(_Joined.__call__, self, start, tolerance, strict=strict)
+        concave = self.model.star_shaped
+        found = search(_Joined.__call__, self, start, tolerance, concave=concave, strict=strict)
         return found[0], found[1]
 
 
@@ -152,7 +152,7 @@ class Predicted(Hypotheses):
             outcome = self.event.draw(null, scores, value, self.unit)
             excess = -self.event.score(free.theta, outcome)
         starts = [free.theta, np.broadcast_to(null, free.theta.shape)]
-        joint = _Joined(self.model, self.event, likelihood, outcome).best(
+        joint = _Joined(self.forecast.model, self.event, likelihood, outcome).best(
             starts, ROUGH, strict=False
         )[1]
         return ~(np.sign(root) * (signed_root(free.value, joint, excess) - root) < 0)

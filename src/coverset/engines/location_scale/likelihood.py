@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from coverset.data.blocks import NARROW, Rows, log_within
+from coverset.data.blocks import NARROW, Rows, log_reached, log_within
 from coverset.laws.standard import Law, SmallestExtreme
 from coverset.numerics.arrays import Array
 
-_OBSERVED, _SUSPENDED, _BELOW, _BRACKETED = range(4)
+_OBSERVED, _SUSPENDED, _BELOW, _BRACKETED, _ENTERED = range(5)
 #: The least log-likelihood of a row. It keeps a zero weight from meeting an infinity.
 _FLOOR = -1e30
 Term = Callable[..., Array]
@@ -120,6 +120,7 @@ class Surface:
     def __init__(self, law: Law, parts: list[_Part], known_scale: bool) -> None:
         self.law, self.parts, self.known_scale = law, parts, known_scale
         self.size = parts[0].weight.shape[1]
+        self.concave = law.log_concave and parts[-1].kind != _ENTERED
         self._has_values = parts[0].kind == _OBSERVED
         self.observed = parts[0].weight.sum(axis=0) * self._has_values
 
@@ -167,7 +168,11 @@ class Surface:
     @property
     def failures(self) -> Array:
         """The units of each sample that were not suspended."""
-        sums = (part.weight.sum(axis=0) for part in self.parts if part.kind != _SUSPENDED)
+        sums = (
+            part.weight.sum(axis=0)
+            for part in self.parts
+            if part.kind not in (_SUSPENDED, _ENTERED)
+        )
         return sum(sums, np.zeros(self.size))
 
     def _full(self, theta: Array) -> Array:
@@ -215,7 +220,7 @@ class Surface:
         elif kind == _BRACKETED:
             term, slopes, bends = self._interval_slopes(low, z[1])
         else:
-            term, slope, bend = (law.logsf_slopes if kind == _SUSPENDED else law.logcdf_slopes)(low)
+            term, slope, bend = (law.logcdf_slopes if kind == _BELOW else law.logsf_slopes)(low)
             slopes, bends = [slope], [bend]
         if excess is not None:
             term = term + excess * (slopes[0] + 0.5 * excess * bends[0])
@@ -243,16 +248,17 @@ class Surface:
 
     def _term(self, kind: int) -> Term:
         law = self.law
-        return (law.logpdf, law.logsf, law.logcdf, partial(log_within, law))[kind]
+        within, reached = partial(log_within, law), partial(log_reached, law)
+        return (law.logpdf, law.logsf, law.logcdf, within, reached)[kind]
 
-    def terms(self, points: Array) -> tuple[Array, Array]:
-        """For one sample: one unit's term in each row at K `points`, (K, R), and the weights."""
+    def terms(self, points: Array) -> Array:
+        """For one sample: one unit's term in each row at K `points`, (K, R)."""
         full = self._full(points)
         terms = [
             self._term(kind)(*(end.residuals(full) for end in ends)) for kind, _, ends in self.parts
         ]
         terms[0] = terms[0] + self._has_values * np.log(full[-1])
-        return np.concatenate(terms).T, np.concatenate([part.weight[:, 0] for part in self.parts])
+        return np.concatenate(terms).T
 
     def at(self, points: Array) -> Array:
         """The value for every sample at each of K `points`, shape (K, B)."""

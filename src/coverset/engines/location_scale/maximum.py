@@ -55,7 +55,7 @@ def fitted_rows(problem: Problem, rows: Rows | None = None) -> tuple[Rows, Maxim
     """
     law, rows = problem.law, rows or problem.rows
     samples, values = (1, 0) if rows.observed is None else rows.observed.y.shape
-    if samples > 1 or values <= _MANY or not problem.one_cell:
+    if samples > 1 or values <= _MANY or not problem.one_cell or problem.delayed:
         return rows, maximum_of(law, rows, problem.known_scale)
     width = _BIN / 3
     while True:
@@ -98,7 +98,7 @@ def climb(
         surface,
         start,
         tolerance,
-        concave=surface.law.log_concave,
+        concave=surface.concave,
         ceiling=ceiling,
         strict=strict,
     )

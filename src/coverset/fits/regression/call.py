@@ -1,17 +1,20 @@
 """`regress`: from a formula and a frame, or from arrays."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 from coverset.core import arguments
 from coverset.core.arguments import DEFAULT_SEED, Seed
 from coverset.data.binary import refuse_binary
 from coverset.data.cells import regression_design
+from coverset.data.design import with_entry
 from coverset.data.recorded import Recorded
 from coverset.data.rounding import TO_ZERO, as_declared
 from coverset.data.sample import Between, checked_sample
 from coverset.errors import DataError
 from coverset.fits.given import pointing_to_read, unpacked
+from coverset.fits.regression.coefficients import column_of
+from coverset.fits.regression.counts import COUNTS, LINE, CountRegressionFit, count_regression
 from coverset.fits.regression.fit import RegressionFit
 from coverset.fits.regression.frames import (
     Renamed,
@@ -22,13 +25,38 @@ from coverset.fits.regression.frames import (
     unknown,
 )
 from coverset.fits.regression.terms import MatrixTerms, Terms
-from coverset.fits.regression.verbs import column_of
 from coverset.laws.family import LocationScale
 from coverset.models.location_scale.model import LocationScaleModel
-from coverset.models.registry import NONPARAMETRIC, entry_of
+from coverset.models.registry import GENERAL, NONPARAMETRIC, entry_of
 from coverset.models.regression.linear import LinearModel
 
 
+class _Options(TypedDict, total=False):
+    y: Any
+    X: Any
+    failed: Any
+    count: Any
+    fixed: Mapping[Any, float] | None
+    censoring: str
+    end: Any
+    schedule: Any
+    rounding: str
+    method: str
+    rng: Seed
+    entry: Any
+    trials: Any
+    exposure: Any
+    link: str | None
+
+
+@overload
+def regress(
+    formula: Any, frame: Any, dist: Literal["binomial", "poisson"], **options: Unpack[_Options]
+) -> CountRegressionFit: ...
+@overload
+def regress(
+    formula: Any = None, frame: Any = None, dist: object = None, **options: Unpack[_Options]
+) -> RegressionFit: ...
 def regress(
     formula: Any = None,
     frame: Any = None,
@@ -45,7 +73,11 @@ def regress(
     rounding: str = "auto",
     method: str = "auto",
     rng: Seed = DEFAULT_SEED,
-) -> RegressionFit:
+    entry: Any = None,
+    trials: Any = None,
+    exposure: Any = None,
+    link: str | None = None,
+) -> RegressionFit | CountRegressionFit:
     """Fit a regression: ``regress(formula, frame, dist)`` or ``regress(y, X, dist)``.
 
     The units are independent. The location of their values, or of their logs, is linear in the
@@ -65,8 +97,9 @@ def regress(
     dist
         ``"normal"``, ``"weibull"``, ``"lognormal"``, ``"loglogistic"``, ``"exponential"``,
         ``"logistic"``, ``"gumbel"``, or a smooth SciPy law on the whole line. Left out, it is
-        normal; but a life test, with suspensions or ``arrhenius()``, must name its family.
-    failed, count, end
+        normal; but a life test, with suspensions or ``arrhenius()``, must name its family. For
+        counts it is ``"binomial"`` or ``"poisson"``, whose bounds are approximate.
+    failed, count, end, entry
         As in `fit`. With a formula, each may be the name of a column.
     fixed
         Known parameters: the shape or spread, or coefficients by name or column number.
@@ -81,12 +114,17 @@ def regress(
         the maximum likelihood estimator in exponential regression through the origin.
     rng
         The seed of any simulation.
+    trials, exposure
+        What each binomial or Poisson count is out of: one number, one for each row, or the name of
+        a column. The default is 1.
+    link
+        For binomial counts ``"logit"``, the default, ``"probit"`` or ``"cloglog"``.
 
     Returns
     -------
     RegressionFit
-        Index it by a term's name for its coefficient, or ask for ``at``, ``contrast``, ``ratio`` or
-        ``band``.
+        Index it by a term's name for its coefficient, or ask for ``at``, ``contrast``, ``ratio``,
+        ``solve`` or ``band``.
 
     Raises
     ------
@@ -107,8 +145,9 @@ def regress(
     if (formula is None) == (y is None) or (frame is None) == (X is None):
         raise DataError("Call regress(formula, frame) or regress(y, X).")
     source, table = (formula if y is None else y), collected(frame if X is None else X)
-    no_family = isinstance(dist, str) and dist.lower() == NONPARAMETRIC
-    family, kind = entry_of("normal" if dist is None or no_family else dist)
+    name = dist.lower() if isinstance(dist, str) else None
+    no_family, counted = name == NONPARAMETRIC or name in GENERAL, name in COUNTS
+    family, kind = entry_of("normal" if dist is None or no_family or counted else dist)
     if no_family or not (
         isinstance(family, LocationScale) and issubclass(kind, LocationScaleModel)
     ):
@@ -121,7 +160,19 @@ def regress(
         reading, _, end = unpacked(table, None, None, end, censoring)
         rounding = reading.rounding(rounding)
         (source, table, failed), count = arguments_of(source, reading), reading.repeats
-    beside = {"failed": failed, "count": count, "end": end}
+        entry = reading.entry if entry is None else entry
+    beside = {"failed": failed, "count": count, "end": end, "entry": entry}
+    of_lives = [*beside.values(), schedule]
+    if counted and (
+        (censoring, rounding) != ("auto", "auto") or any(v is not None for v in of_lives)
+    ):
+        raise DataError(
+            f"A {dist} regression has no censoring, rounding or count=: give each row's count as "
+            "the response, with trials= or exposure=."
+        )
+    if not counted and any(one is not None for one in (trials, exposure, link)):
+        raise DataError("trials=, exposure= and link= need dist='binomial' or 'poisson'.")
+    beside |= {"trials": trials, "exposure": exposure}
     named = {key: name for key, name in beside.items() if isinstance(name, str)}
     if isinstance(source, str):
         from coverset.fits.regression.formula import from_formula
@@ -132,7 +183,7 @@ def regress(
         text = source
         with pointing_to_read():
             source, matrix, terms = from_formula(text, table, named.values())
-        if not isinstance(table, Renamed):
+        if not (isinstance(table, Renamed) or counted):
             unmarked = failed is None and not isinstance(source, Between)
             refuse_unused(text, table, named.values(), failed=unmarked, count=count is None)
         beside |= {key: checked_column(column(table, name), name) for key, name in named.items()}
@@ -141,6 +192,10 @@ def regress(
     else:
         terms = MatrixTerms.of(table)
         matrix = terms.matrix
+    if counted:
+        given = beside | {"link": link, "method": method, "rng": rng}
+        known = _known(LINE, terms, fixed)[0]
+        return count_regression(str(name), source, matrix, terms, known, given)
     if hasattr(source, "num_censored"):
         raise DataError("CensoredData does not keep its rows in order: use between() or failed=.")
     source, failed, end = unpacked(
@@ -152,6 +207,7 @@ def regress(
         count=beside["count"],
         positive=family.log,
         zeros=rounding in TO_ZERO,
+        entry=beside["entry"],
     )
     if len(sample.lower) != len(matrix):
         raise DataError(
@@ -169,7 +225,7 @@ def regress(
             f"{family.scale!r} names both a covariate and a parameter of this family: rename the "
             f"column, or write I({family.scale}) in the formula."
         )
-    design = regression_design(sample, matrix, censoring, end, schedule)
+    design = with_entry(sample, regression_design(sample, matrix, censoring, end, schedule))
     sample, design = as_declared(sample, design, rounding, positive=family.log)
     coefficients, scale = _known(family, terms, fixed)
     model = LinearModel.of(family, sample, design, matrix, coefficients, scale, arguments.seed(rng))

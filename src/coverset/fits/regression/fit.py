@@ -15,6 +15,7 @@ from coverset.core.quantity import Quantity
 from coverset.data.design import described, facts
 from coverset.errors import DataError
 from coverset.fits.base import ModelFit
+from coverset.fits.regression.solving import Solving
 from coverset.fits.regression.terms import Terms
 from coverset.fits.regression.verbs import RegressionVerbs
 from coverset.models.lifetimes import rounding
@@ -31,7 +32,7 @@ METHODS = (*LocationScaleModel.methods, "estimator")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RegressionFit(RegressionVerbs[Quantity], ModelFit):
+class RegressionFit(RegressionVerbs[Quantity], Solving, ModelFit):
     """A fitted regression. Make it with `coverset.regress`.
 
     Index it with a term's name or a column's number for a coefficient. In a family on the log

@@ -12,7 +12,7 @@ from coverset.data.censoring import Plan
 from coverset.data.censoring_estimate import plan_of
 from coverset.data.design import Design
 from coverset.data.sample import Sample
-from coverset.laws.fitted import Laws, Least, Placed
+from coverset.laws.fitted import Laws, Least
 from coverset.models.lifetimes.design import DETAIL
 from coverset.models.lifetimes.model import Lifetimes
 from coverset.numerics.arrays import Array
@@ -22,8 +22,8 @@ def _laws(model: Lifetimes, theta: Array) -> Laws:
     """A column of laws, one for each row of `theta`."""
     problem, x = model.problem, model.natural(theta)
     location = x[:, -1:] if problem.p else 0 * x
-    placed = Placed(problem.family, problem.offset.item(), problem.spread.item())
-    return placed.at(location, 0 * x if problem.known_scale else x[:, :1])
+    u, spread = 0 * x if problem.known_scale else x[:, :1], problem.spread.item()
+    return Laws.of(problem.family, problem.offset.item() + spread * location, u + np.log(spread))
 
 
 class Competing:

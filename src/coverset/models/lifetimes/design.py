@@ -48,6 +48,10 @@ class Censored(Model):
         """The maximum likelihood fit of each sample."""
 
     @property
+    def star_shaped(self) -> bool:  # type: ignore[override]
+        return not self.problem.delayed
+
+    @property
     def unknowns(self) -> int:
         """q."""
         return self.problem.p + (not self.problem.known_scale)
@@ -68,7 +72,9 @@ class Censored(Model):
     def _units(self) -> Array:
         """The observed, suspended, below-limit and interval units of each sample: (4, B)."""
         none = np.zeros(self.problem.size)
-        return np.array([none if b is None else b.weight.sum(axis=1) for b in self.problem.rows])
+        return np.array(
+            [none if b is None else b.weight.sum(axis=1) for b in self.problem.rows[:4]]
+        )
 
     @cached_property
     def failures(self) -> float:
@@ -81,7 +87,7 @@ class Censored(Model):
 
     @property
     def sparse(self) -> bool:
-        return self.failures < self.unknowns == 2
+        return self.failures < self.unknowns == 2 and not self.problem.delayed
 
     @property
     def regular(self) -> bool:
@@ -140,6 +146,8 @@ class Censored(Model):
     @property
     def basis(self) -> str:
         kind, size = self.problem.design.kind, self.unknowns
+        if self.problem.delayed:
+            return "each unit is simulated from its age at entry"
         if self.planned:
             worst = "the worst case over the nuisance parameter, and " * (size > 1)
             return f"{worst}the safe end of the simulation error"

@@ -1,6 +1,6 @@
 """A sample as the bootstrap test sees it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +12,17 @@ from coverset.engines.goodness.bootstrap import DETAIL, Draw, Tested, verdict
 from coverset.engines.goodness.distance import Chances
 from coverset.engines.goodness.thinning import Part
 from coverset.engines.goodness.verdict import assembled
+from coverset.engines.likelihood.numerical import NumericalLikelihood
 from coverset.engines.location_scale.maximum import Maximum
 from coverset.laws.family import LocationScale
-from coverset.models.lifetimes.simulate import Simulator
+from coverset.models.lifetimes.simulate import Placing, Simulator
 from coverset.numerics.arrays import Array
 
 
 class Residuals(Tested):
     """A problem with one sample."""
+
+    _placing: Placing | None = None
 
     def __init__(self, problem: Problem, fit: Callable[[Rows, Array | None], Maximum]) -> None:
         """`fit` takes rows, and a start if less care is needed."""
@@ -57,11 +60,38 @@ class Residuals(Tested):
         return lambda y, x: law.cdf(residuals(y, x))
 
     def simulator(self, part: Part, theta: Array) -> tuple[Draw, int]:
-        source = Simulator.of(self._on(part), DETAIL)
+        source = Simulator.of(self._on(part), DETAIL, self._placing)
         return lambda size, rng: source.draw(np.tile(theta, (size, 1)), rng), source.width(theta)
 
 
-def checked(tested: list[Residuals], shape: tuple[int, ...]) -> Check:
+class OfAnyLaw(Residuals):
+    """The same for a family of which only the likelihood's values are known."""
+
+    equivariant = False
+
+    def __init__(
+        self,
+        problem: Problem,
+        likelihood: Callable[[Rows], NumericalLikelihood],
+        placing: Placing,
+        parameters: int,
+    ) -> None:
+        self.problem, self.parameters = problem, parameters
+        self._likelihood, self._placed = likelihood, placing
+        self._placing = placing
+
+    def fit(self, rows: Rows, start: Array | None) -> tuple[Array, Array]:
+        starts = np.zeros((1, len(rows.blocks[0].y), self.parameters))
+        starts += 0.0 if start is None else start
+        theta, value, _ = self._likelihood(rows).maximum(starts, rough=True)
+        return theta, np.isfinite(value)
+
+    def cdf(self, theta: Array) -> Chances:
+        law, unit, _ = self._placed(theta, np.empty((1, 0)))
+        return lambda y, x: law.cdf(unit * y)
+
+
+def checked(tested: Sequence[Residuals], shape: tuple[int, ...]) -> Check:
     """The test of each sample by itself. `shape` is that of the batch."""
     parts = []
     for index, one in enumerate(tested):

@@ -80,7 +80,7 @@ class CensoredLikelihood(NumericalLikelihood):
         observed = self.rows.observed
         with np.errstate(all="ignore"):
             own = self.family.estimate(*observed[:2]) if observed and starts.shape[2] > 1 else None
-            if own is not None and len(self.rows.blocks) == 1:
+            if own is not None and not any(self.rows[1:]):
                 information = np.empty((len(own), 0, 0)) if rough else self(own)[2]
                 found = Fitted(own, self.values(own[None])[0], information)
             else:

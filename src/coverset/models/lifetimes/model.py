@@ -22,7 +22,6 @@ from coverset.data.design import Design
 from coverset.data.one_sample import one_sample_problem
 from coverset.data.sample import Sample
 from coverset.data.standardised import Problem
-from coverset.data.survivors import survivors_of
 from coverset.engines.likelihood.berger_boos import ExactTest
 from coverset.engines.likelihood.importance_sampling import strata
 from coverset.engines.likelihood.joint import NullLaws
@@ -95,6 +94,15 @@ class Lifetimes(Censored):
             theta, value, information = self.fit(likelihood, np.broadcast_to(start, size))
         return Maximum(theta[:, :-1], theta[:, -1], value, information)
 
+    @property
+    def log_likelihood_in_units(self) -> Array:
+        """The greatest in each sample, with densities in the data's own unit and no rounding."""
+        problem = self.problem.as_given()
+        sample, found = problem.sample, self if problem is self.problem else self.like(problem)
+        values = np.where(sample.observed & problem.family.log, sample.lower, 1.0)
+        jacobian = problem.failures * np.log(problem.spread[:, 0])
+        return found.maximum.value - jacobian - np.vecdot(sample.count, np.log(values))
+
     def fit(self, likelihood: Any, start: Array) -> Fitted:
         return likelihood.fitted(start[None], True)
 
@@ -126,7 +134,7 @@ class Lifetimes(Censored):
             values[0] + np.log(s.T) * (b is rows.observed)
             for b, values in row_terms(law, rows, a, s)
         ]
-        return np.hstack(terms), np.concatenate([block.weight[0] for block in rows.blocks])
+        return rows.by_unit(np.hstack(terms))
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Likelihood:
         rows = self.simulator.draw(theta, rng, strata(theta, rng) if self.planned else None)
@@ -138,7 +146,7 @@ class Lifetimes(Censored):
 
     def bounded(self) -> "Lifetimes":
         """Each observed value is then only known to have been reached, as at an inspection."""
-        if self.free.value[0] < np.inf:
+        if self.free.value[0] < np.inf or self.problem.delayed:
             return self
         sample = self.problem.sample
         side = sample.observed & sample.below.any()
@@ -157,13 +165,7 @@ class Lifetimes(Censored):
     def event(self, question: questions.Outcome) -> Event:
         if isinstance(question, questions.Future):
             return outcomes.OrderStatistic(self, question.c, question.of, question.order)
-        survivors = survivors_of(self.problem)
-        if isinstance(question, questions.FailuresBy):
-            return outcomes.FailureCount(self, survivors, survivors.horizon(question))
-        assert isinstance(question, questions.NextFailure)
-        origin = 0.0 if question.further else float(survivors.age.min())
-        unit = float(np.abs(survivors.age).max()) or 1.0
-        return outcomes.NextFailure(self, survivors, question.further, origin, unit)
+        return outcomes.among_survivors(self, question)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -211,7 +213,7 @@ class Lifetimes(Censored):
     # Exact and conservative methods.
 
     def exact(self, question: questions.Question) -> Curve | None:
-        if self.problem.sample.batched or question.points > 1:
+        if self.problem.sample.batched or question.points > 1 or self.problem.delayed:
             return None
         return ClosedForms(self, self.locations).curve(question)
 
@@ -227,7 +229,7 @@ class Lifetimes(Censored):
     @cached_property
     def blank(self) -> tuple[Likelihood, Fitted] | None:
         """The likelihood and the fit of the outcome in which nothing is recorded, if it matters."""
-        if self.problem.design.pivotal:
+        if self.problem.design.pivotal or self.problem.delayed:
             return None
         rows = PlannedTest(self.problem, self.simulator).blank
         return rows and (self.likelihood_of(rows), self._fitted(self.maximum_of(rows)))

@@ -7,19 +7,21 @@ from typing import Protocol, Self
 import numpy as np
 from scipy import special
 
+from coverset.core import questions
 from coverset.core.curve import Certain, Converted, Curve
 from coverset.core.derived import Whole
 from coverset.core.likelihood import Event, Fitted
 from coverset.core.transform import EXP, Transform
 from coverset.data.standardised import Problem
-from coverset.data.survivors import Survivors
+from coverset.data.survivors import Survivors, survivors_of
 from coverset.numerics.arrays import Array
 
 
 class Lives(Protocol):
     """What an outcome needs of a model of lifetimes."""
 
-    problem: Problem
+    @property
+    def problem(self) -> Problem: ...
 
     @property
     def free(self) -> Fitted: ...
@@ -66,7 +68,7 @@ class OrderStatistic(LifeEvent):
         if order == of:
             return _log_score(of * below, above + np.log(of))
         # The deviance stands in where the incomplete beta function underflows.
-        rough = _deviance_root(of + 1 - order, order, above, below)
+        rough = deviance_root(of + 1 - order, order, above, below)
         shapes = (
             np.where(rough < 0, order, of + 1 - order),
             np.where(rough < 0, of + 1 - order, order),
@@ -88,7 +90,7 @@ def _log_score(log_chance: Array, log_rest: Array) -> Array:
     return np.where(tiny, -score, score)
 
 
-def _deviance_root(hits: Array | int, misses: Array | int, log_p: Array, log_q: Array) -> Array:
+def deviance_root(hits: Array | int, misses: Array | int, log_p: Array, log_q: Array) -> Array:
     """The signed root of the binomial deviance: positive where there are more hits than p gives."""
     total = hits + misses
     half = special.xlogy(hits, hits / total) + special.xlogy(misses, misses / total)
@@ -191,7 +193,7 @@ class FailureCount(_AmongSurvivors):
         return log_p, log_q
 
     def score(self, theta: Array, outcome: Array) -> Array:
-        return _deviance_root(outcome, self.most - outcome, *self._log_shares(theta))
+        return deviance_root(outcome, self.most - outcome, *self._log_shares(theta))
 
     def tails(self, theta: Array, outcome: Array) -> tuple[Array, Array]:
         """The binomial's, which are no lighter than those of units with unequal chances."""
@@ -228,3 +230,14 @@ class FailureCount(_AmongSurvivors):
         with np.errstate(all="ignore"):
             median = self.thinned().draw(self.model.free.theta[0], np.zeros(1), 0.0, 1.0)[0]
         return Whole(predict(self), float(median), self.most)
+
+
+def among_survivors(model: Lives, question: questions.Outcome) -> Event:
+    """The outcome that a question asks of the running units."""
+    survivors = survivors_of(model.problem)
+    if isinstance(question, questions.FailuresBy):
+        return FailureCount(model, survivors, survivors.horizon(question))
+    assert isinstance(question, questions.NextFailure)
+    origin = 0.0 if question.further else float(survivors.age.min())
+    unit = float(np.abs(survivors.age).max()) or 1.0
+    return NextFailure(model, survivors, question.further, origin, unit)

@@ -100,6 +100,9 @@ def _refuse_improper(
     problem = model.problem
     flat = sum(prior.law is None for prior in coefficients)
     if scale is not None and scale.law is None:
+        # Given survival until entry, a flat law can fit as a power law does, whatever σ is.
+        if problem.delayed:
+            raise DivergentError
         # At a large σ each located unit gives a factor 1/σ, and each flat prior takes one away.
         if _located(problem) <= flat:
             raise DivergentError
@@ -135,6 +138,7 @@ def _condensed(model: Lifetimes, scale: Prior | None) -> Rows:
         return model.likelihood.rows
     if (
         not problem.one_cell
+        or problem.delayed
         or rows.failures[0] < _MANY
         or max(len(b.x) for b in rows.blocks) < _MANY
     ):

@@ -58,7 +58,7 @@ def _tabulated(problem: Problem) -> Problem:
     """A long list of failures and suspensions with its equal rows merged, if that halves it."""
     sample, design = problem.sample, problem.design
     listed = (
-        not sample.batched
+        not (sample.batched or problem.delayed)
         and (design.end is None or design.end.size == 1)
         and design.infers_rounding
     )

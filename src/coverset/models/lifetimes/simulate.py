@@ -1,48 +1,80 @@
 """New data from a model, under the design of the data at hand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from coverset.data.blocks import Rows
 from coverset.data.censoring import Function, Plan, Windows
-from coverset.data.censoring_estimate import plan_of
+from coverset.data.censoring_estimate import plan_after_entry, plan_of
 from coverset.data.design import Design
 from coverset.data.sample import Sample
 from coverset.data.standardised import Problem
 from coverset.engines.location_scale.maximum import Maximum
 from coverset.errors import DataError
 from coverset.laws.family import Distribution
+from coverset.laws.standard import Law
 from coverset.numerics.arrays import Array, distinct
+
+#: From rows of θ and the cells' design rows: the law of ``s * y - location``, s, and the locations.
+Placing = Callable[[Array, Array], tuple[Law, Array, Array]]
+
+
+def _placed(family: Distribution, theta: Array, x: Array) -> tuple[Law, Array, Array]:
+    # A known σ is 1, and θ then has no s.
+    p = x.shape[1]
+    a, s = theta[:, :p], theta[:, p:] if theta.shape[1] > p else np.ones((len(theta), 1))
+    return family.standard(s), s, family.located(a, s, x)
 
 
 @dataclass(frozen=True, eq=False)
 class Simulator:
     """Standardised samples under the design of a problem with one sample."""
 
-    family: Distribution
+    placing: Placing
     plan: Plan
     x: Array
     """The design row of each cell."""
+    entry: Array | None = None
+    """With delayed entry, the y at which each cell comes under watch."""
+    like: Array | None = None
+    """And a row of the problem in each cell."""
 
     @classmethod
-    def of(cls, problem: Problem, detail: int | None = None) -> "Simulator":
+    def of(
+        cls, problem: Problem, detail: int | None = None, placing: Placing | None = None
+    ) -> "Simulator":
         """`detail` caps the number of distinct censoring times, as in `plan_of`."""
         problem = problem.take(0) if problem.sample.batched else problem
-        cell, x, offset = cells_of(problem)
-        plan = plan_of(problem.sample, problem.design, cell, detail).on(
+        sample, (cell, x, offset) = problem.sample, cells_of(problem)
+        plan: Plan
+        if sample.entry is None:
+            plan, entry, like = plan_of(sample, problem.design, cell, detail), None, None
+        else:
+            plan, like = plan_after_entry(sample, problem.design, cell)
+            entry = problem.standardised(sample.entry)[0, like]
+            x, offset = x[cell[like]], offset[cell[like]]
+        plan = plan.on(
             lambda t, at: (problem.family.working(t) - offset[at]) / problem.spread.item()
         )
-        return cls(problem.family, plan, x)
+        return cls(placing or partial(_placed, problem.family), plan, x, entry, like)
 
     def _functions(self, theta: Array) -> tuple[Function, Function]:
-        # A known σ is 1, and θ then has no s.
-        p = self.x.shape[1]
-        a, s = theta[:, :p], theta[:, p:] if theta.shape[1] > p else np.ones((len(theta), 1))
-        law, location = self.family.standard(s), self.family.located(a, s, self.x)
+        law, s, location = self.placing(theta, self.x)
+        if self.entry is None:
+            return (
+                lambda y, cell: law.cdf(s * y - location[:, cell]),
+                lambda p, cell: (law.ppf(p) + location[:, cell]) / s,
+            )
+        # The law is that of a unit which has lasted until its entry.
+        reached = np.where(self.entry > -np.inf, law.logsf(s * self.entry - location), 0.0)
         return (
-            lambda y, cell: law.cdf(s * y - location[:, cell]),
-            lambda p, cell: (law.ppf(p) + location[:, cell]) / s,
+            lambda y, cell: (
+                -np.expm1(np.fmin(law.logsf(s * y - location[:, cell]) - reached[:, cell], 0.0))
+            ),
+            lambda p, cell: (law.isf((1 - p) * np.exp(reached[:, cell])) + location[:, cell]) / s,
         )
 
     def unrecorded(self, theta: Array) -> tuple[Array, Array]:
@@ -65,7 +97,17 @@ class Simulator:
     def draw(self, theta: Array, rng: np.random.Generator, strata: Array | None = None) -> Rows:
         """One sample under each row of `theta`. See `Windows.draw`."""
         with np.errstate(all="ignore"):
-            return self.plan.draw(*self._functions(theta), len(theta), rng, self.x, strata)
+            if self.entry is None:
+                return self.plan.draw(*self._functions(theta), len(theta), rng, self.x, strata)
+        rows = self.labelled(theta, rng)
+        entry = self.entry[np.concatenate([block.x[:, 0] for block in rows.blocks])]
+        return Rows(*(b and b._replace(x=self.x[b.x[:, 0]]) for b in rows)).entering(entry)
+
+    def labelled(self, theta: Array, rng: np.random.Generator) -> Rows:
+        """The same with the number of its cell in place of each design row."""
+        cells = np.arange(len(self.x))[:, None]
+        with np.errstate(all="ignore"):
+            return self.plan.draw(*self._functions(theta), len(theta), rng, cells)
 
 
 def cells_of(problem: Problem) -> tuple[Array, Array, Array]:
@@ -85,7 +127,7 @@ def _columns(rows: Rows) -> list[Array]:
         (b.y - np.inf if kind == 2 else b.y, b.y + np.inf if kind == 1 else b.y, b.weight, b.x.T)
         if b.upper is None
         else (b.y, b.upper, b.weight, b.x.T)
-        for kind, b in enumerate(rows)
+        for kind, b in enumerate(rows[:4])
         if b is not None
     ]
     return [np.concatenate(column, axis=1) for column in zip(*pieces, strict=True)]
@@ -149,6 +191,11 @@ def redrawn(
             "These data give no estimate to draw new data from. Declare a parameter with fixed=, "
             "or study a model of your choice with coverage()."
         )
+    if problem.delayed:
+        if size:
+            raise DataError("Samples with delayed entry cannot form a batch.")
+        theta = found.a if problem.known_scale else found.theta
+        return drawn_like(replace(problem, sample=like or problem.sample), theta, rng)
     cell, x, offset = cells_of(problem)
     family, sigma = problem.family, problem.spread.item() / found.s[0]
     law = family.standard(found.s[0])
@@ -163,6 +210,24 @@ def redrawn(
         size=size,
     )
     return sample, design, np.unique(cell, return_index=True)[1][new]
+
+
+def drawn_like(
+    problem: Problem, theta: Array, rng: np.random.Generator, placing: Placing | None = None
+) -> tuple[Sample, Design, Array]:
+    """As `redrawn`, for one new sample from a `Simulator` under one row of `theta`."""
+    source, sample, design = Simulator.of(problem, None, placing), problem.sample, problem.design
+    lower, upper, count, cell = (one[0] for one in _columns(source.labelled(theta, rng)))
+    kept = count > 0
+    old = (0 * cell if source.like is None else source.like[cell])[kept]
+    offset = np.broadcast_to(problem.offset[0], len(sample.lower))[old]
+    y = np.array([lower[kept], upper[kept]])
+    ends = np.where(y > -np.inf, problem.family.link.forward(offset + problem.spread[0] * y), y)
+    entry = None if sample.entry is None else sample.entry[old]
+    new = Sample(ends[0], ends[1], count[kept], entry).take(slice(None))
+    if design.end is not None and design.end.size > 1:
+        design = Design("random")
+    return new, replace(design, rounded=None), old
 
 
 def stacked(each: list[tuple[Sample, Design]], design: Design) -> tuple[Sample, Design]:

@@ -148,7 +148,7 @@ class LocationScaleModel(Lifetimes):
         problem = self.problem
         if any(prior and prior.law for prior in (scale, *coefficients)) or not problem.p:
             return None
-        right_censored = problem.one_cell and not (rows.below or rows.bracketed)
+        right_censored = problem.one_cell and not any(rows[2:])
         if not (self.engine or (right_censored and problem.failures[0] >= self.unknowns)):
             return None
         return ConditionalPosterior(
@@ -201,7 +201,7 @@ class LocationScaleModel(Lifetimes):
         return Fitted(*climb(likelihood, start, ROUGH, strict=False))
 
     def terms(self, points: Array) -> tuple[Array, Array]:
-        return self.likelihood.terms(points)
+        return self._condensed[0].by_unit(self.likelihood.terms(points))
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Surface:
         problem = self.problem
@@ -211,7 +211,7 @@ class LocationScaleModel(Lifetimes):
         # Every digit is needed where a cell may be empty, where failures tie with suspensions, and
         # by a SciPy law's differences.
         plain = problem.one_cell and self.free.value[0] < np.inf and not problem.design.pivotal
-        single = modest and plain and not isinstance(problem.law, ScipyLaw)
+        single = modest and plain and not (isinstance(problem.law, ScipyLaw) or problem.delayed)
         return self.likelihood_of(rows).cast(np.float32 if single else np.float64)
 
     def target(self, question: questions.Question) -> Target:

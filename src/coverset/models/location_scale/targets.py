@@ -130,7 +130,7 @@ class _Flat(Constrained):
             plane,
             start,
             ROUGH if rough else PRECISE,
-            concave=self.model.problem.law.log_concave,
+            concave=self.model.problem.law.log_concave and not self.model.problem.delayed,
             ceiling=ceiling,
             strict=not rough,
             goal=goal,

@@ -46,6 +46,10 @@ def censored_steps(samples: list[Sample]) -> Steps:
 def _one(sample: Sample) -> tuple[Array, Array]:
     if (sample.observed | sample.suspended).all():
         times, at_risk, failures = RiskSets.of(sample.lower, sample.observed, sample.count)
+        if sample.entry is not None:
+            order = np.argsort(sample.entry)
+            later = np.append(sample.count[order][::-1].cumsum()[::-1], 0.0)
+            at_risk = np.maximum(at_risk - later[np.searchsorted(sample.entry[order], times)], 1.0)
         return times, 1 - np.cumprod(1 - failures / at_risk)
     if (sample.observed | sample.below).all():
         times, at_risk, failures = RiskSets.of(-sample.upper, sample.observed, sample.count)

@@ -72,6 +72,7 @@ class _LeastSquares(NormalModel):
     """A complete regression. Its exact answers need only least squares, so `problem` can wait."""
 
     samples = roundings = ()
+    star_shaped = True
 
     def __init__(self, linear: LinearModel) -> None:
         self._linear, self.seed = linear, linear.seed

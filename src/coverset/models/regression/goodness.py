@@ -38,7 +38,8 @@ class Cells(Residuals):
         self._failures = np.bincount(
             self._group[self._cell], sample.count * (sample.observed | sample.bracketed)
         )
-        self.compares_spreads = bool(np.count_nonzero(self._failures > 1) > 1)
+        several = bool(np.count_nonzero(self._failures > 1) > 1)
+        self.compares_spreads = several and not problem.delayed
 
     def _on(self, part: Part) -> Problem:
         problem = super()._on(part)

@@ -1,21 +1,16 @@
 """The user's model as a `Model`. Its θ is in standard errors from the estimate."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from coverset.core.chart import Chart
-from coverset.core.likelihood import Fitted
-from coverset.core.model import Model, Parameter
-from coverset.core.questions import Question
 from coverset.core.support import Support
-from coverset.core.transform import Transform
 from coverset.engines.likelihood.agreement import disagreement
-from coverset.engines.likelihood.trace import Coordinate
-from coverset.engines.likelihood.whitened import Whitened, likeliest, peak
+from coverset.engines.likelihood.whitened import Whitened
 from coverset.errors import DataError
+from coverset.models.numerical import NumericalModel
 from coverset.models.user.data import DataSets, arrays_in
 from coverset.models.user.functions import Functions, LogLikelihoods
 from coverset.numerics.arrays import Array
@@ -29,26 +24,13 @@ _MOST_SIMULATED = 20_000
 
 
 @dataclass(eq=False)
-class _Named(Question):
-    """The parameter with this number."""
-
-    axis: int
-
-
-@dataclass(eq=False)
-class UserModel(Model):
+class UserModel(NumericalModel):
     """Some `data` under the user's `functions`. `start` has a value, or NaN, for each parameter."""
 
     functions: Functions
     data: Any
     start: Array
     seed: int
-
-    star_shaped = False
-    why_open = (
-        "the likelihood levels off on that side, so the data allow the end of the parameter's "
-        "range. Where both ends are open, they may not identify it at all."
-    )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -61,10 +43,6 @@ class UserModel(Model):
     @cached_property
     def length(self) -> int:
         return max(sum(array.size for array in arrays_in(self.data)), 1)
-
-    @property
-    def basis(self) -> str:
-        return super().basis if len(self.names) > 1 else "there is no nuisance parameter"
 
     @property
     def large(self) -> bool:
@@ -84,29 +62,24 @@ class UserModel(Model):
         """The log-likelihood of the data, on the working scales."""
         return LogLikelihoods(self.functions, DataSets.of([self.data]), self.length)
 
-    def at_values(self, values: Array) -> Array:
-        """The same at rows of the parameters themselves."""
-        return self.source.at_values(values[:, None])[:, 0]
-
-    @cached_property
-    def _peak(self) -> tuple[Whitened, Array]:
-        """The whitened likelihood, and the side on which each estimate is at an end."""
-        space = self.functions.space
-        bounded, candidates = np.isfinite(space.low) | np.isfinite(space.high), self._candidates()
-        with np.errstate(all="ignore"):
-            if not len(starts := likeliest(self.source, candidates)):
-                point = space.values(np.array([np.median(values) for values in candidates]))
-                raise DataError(
-                    f"No maximum was found, and {self._trouble(point)}. Mend log_likelihood, or "
-                    "give start= at which it is finite."
-                )
-            if found := peak(self.source, bounded, starts):
-                return found.edges()
-        raise DataError(
-            "The likelihood has no smooth maximum within support=: it grows without bound, or is "
-            "greatest where it jumps to 0. Check that it is the log and not its negative, and "
-            "has every term that depends on the parameters. Else narrow support=, or give start=."
+    def impossible(self, values: Array) -> str:
+        return (
+            f"No maximum was found, and {self._trouble(values)}. Mend log_likelihood, or give "
+            "start= at which it is finite."
         )
+
+    no_peak = (
+        "The likelihood has no smooth maximum within support=: it grows without bound, or is "
+        "greatest where it jumps to 0. Check that it is the log and not its negative, and "
+        "has every term that depends on the parameters. Else narrow support=, or give start=."
+    )
+    advice = (
+        "Check that log_likelihood is smooth, and not NaN, around there, and that support= holds "
+        "only values at which the model is defined."
+    )
+
+    def at_values(self, values: Array) -> Array:
+        return self.source.at_values(values[:, None])[:, 0]
 
     def _trouble(self, values: Array) -> str:
         """What the log-likelihood does at a point."""
@@ -116,7 +89,7 @@ class UserModel(Model):
         shown = f"is {total:.6g} at {functions.spelled(values)}".replace("nan", "NaN")
         return f"log_likelihood {functions.trouble or shown}"
 
-    def _candidates(self) -> list[Array]:
+    def candidates(self) -> list[Array]:
         """Working values for each parameter to start from: its own, or the data's typical sizes."""
         sizes = [0.1, 1.0]
         for array in arrays_in(self.data):
@@ -137,58 +110,10 @@ class UserModel(Model):
             found.append(x if np.isnan(start) else support.inverse(np.array([start])))
         return found
 
-    @property
-    def likelihood(self) -> Whitened:
-        return self._peak[0]
-
-    @cached_property
-    def free(self) -> Fitted:
-        theta = np.zeros((1, len(self.names)))
-        value, _, information = self.likelihood(theta)
-        return Fitted(theta, value, np.nan_to_num(information))
-
-    @property
-    def estimate(self) -> Array:
-        """The parameters at the maximum. One at an end of its range is put just inside."""
-        return self.functions.space.values(self.likelihood.centre)
-
-    @cached_property
-    def _targets(self) -> list[Coordinate]:
-        likelihood, edges = self._peak
-        return [
-            Coordinate(likelihood, self.free, axis, edge, support.reach, partial(self._lost, axis))
-            for axis, (support, edge) in enumerate(zip(self.supports, edges, strict=True))
-        ]
-
-    def _lost(self, axis: int, x: float) -> str:
-        value = self.supports[axis].forward(np.array([x])).item()
-        return (
-            f"The likelihood could not be maximised beyond {self.names[axis]}={value:.6g}, which "
-            "this answer needs. Check that log_likelihood is smooth, and not NaN, around there, "
-            "and that support= holds only values at which the model is defined."
-        )
-
-    def parameter(self, name: str) -> Parameter:
-        axis = self.names.index(name)
-        target = self._targets[axis]
-        return Parameter(_Named(axis), Transform(self.supports[axis], target.origin, target.unit))
-
-    def target(self, question: Question) -> Coordinate:
-        assert isinstance(question, _Named)
-        return self._targets[question.axis]
-
-    @property
-    def chart(self) -> Chart:
-        origins = zip(self.supports, self.likelihood.centre.tolist(), strict=True)
-        return Chart(self.likelihood.frame, [Transform(*each) for each in origins])
-
     def simulate(self, theta: Array, rng: np.random.Generator) -> Whitened:
         values = self.functions.space.values(self.likelihood.working(theta))
         source = replace(self.source, sets=self.functions.drawn(values, rng))
         return replace(self.likelihood, source=source)
-
-    def fit(self, likelihood: Any, start: Array) -> Fitted:
-        return likelihood.maximum(start[None], rough=True)
 
     def terms(self, points: Array) -> tuple[Array, Array] | None:
         values = self.functions.space.values(self.likelihood.working(points))
@@ -200,7 +125,7 @@ class UserModel(Model):
     def redrawn(self, rng: np.random.Generator) -> Self:
         """The model of new data, drawn at the estimate."""
         (data,) = self.functions.drawn(self.estimate[None], rng).each
-        inner = self.functions.space.values(self.likelihood.inner)
+        inner = self.inner
         return replace(self, data=data, start=inner)
 
     def refuse_mismatch(self) -> None:

@@ -15,7 +15,7 @@ def has_closed_form(problem: Problem) -> bool:
     """Whether the data are one sample of this kind."""
     if problem.sample.batched or not (problem.known_scale and problem.one_cell and problem.p):
         return False
-    right_censored = problem.rows.below is None and problem.rows.bracketed is None
+    right_censored = not any(problem.rows[2:])
     exposed = any(block.weight.any() for block in problem.rows.blocks)
     return exposed and right_censored
 

@@ -16,6 +16,8 @@ from coverset.engines.posterior.quantity import PosteriorQuantity
 from coverset.errors import DataError
 from coverset.fits.base import Sampled
 from coverset.fits.power_law import PowerLawFit
+from coverset.fits.predictions import Predictions
+from coverset.fits.regression.counts import CountRegressionFit
 from coverset.fits.regression.fit import RegressionFit
 from coverset.present.plots import life, sets, trends
 from coverset.studies.audit_result import Audit
@@ -31,9 +33,11 @@ def kinds_of(thing: Fit | Quantity) -> tuple[str, ...]:
     base = thing.underlying
     if isinstance(base, RegressionFit):
         return ("regression", "residuals") if trends.varying_covariates(base) else ("residuals",)
+    if isinstance(thing, CountRegressionFit) and trends.varying_covariates(base):
+        return ("response",)
     if isinstance(base, PowerLawFit):
         return ("growth",)
-    if not isinstance(base, Sampled):
+    if not (isinstance(base, Sampled) and isinstance(thing, Predictions)):
         return kinds_of(thing[thing.parameters[0]])
     if base.sample.batched:
         raise DataError("This fit is a batch: fit one of its samples to plot it.")
@@ -65,7 +69,8 @@ def plot(
         By default, that of a new pyplot figure.
     kind
         For one sample ``"probability"`` (the default) or ``"survival"``; for a regression
-        ``"regression"`` (the default; life against stress in a log family) or ``"residuals"``.
+        ``"regression"`` (the default; life against stress in a log family) or ``"residuals"``;
+        for a regression of counts ``"response"``.
     level, side
         Those of the bounds.
     label
@@ -109,6 +114,7 @@ def plot(
             "survival": (life.survival, ""),
             "residuals": (life.residuals, ""),
             "regression": (partial(trends.regression, against=against, at=at), ""),
+            "response": (partial(trends.response, against=against, at=at), ""),
             "growth": (trends.growth, "time"),
         }
         drawer, name = drawers[kind]

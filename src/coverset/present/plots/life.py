@@ -11,9 +11,12 @@ from coverset.core.interval import percent
 from coverset.data.sample import Sample
 from coverset.errors import DataError
 from coverset.fits.base import OfFamily
+from coverset.fits.general import DefectiveFit
 from coverset.fits.modes import ModesFit
 from coverset.laws.family import LocationScale
+from coverset.laws.parametric import Parametric
 from coverset.models.nonparametric.positions import positions, steps
+from coverset.models.registry import FAMILIES
 from coverset.numerics.arrays import Array
 from coverset.present.plots import style
 from coverset.present.plots.style import BAND, COLOURS, FAINT, INK, MAIN, MARKERS
@@ -41,6 +44,9 @@ def has_paper(fit: Any) -> bool:
 def _paper(fit: Any) -> tuple[Callable[[Array], Array], bool]:
     """The height of a probability on the family's paper, and whether values go on a log scale."""
     base = fit.underlying
+    if isinstance(base.family, Parametric):
+        paper = FAMILIES[base.family.paper].family
+        return paper.scores.ppf, paper.log
     # A family with a shape has no one paper, so this is that of the fitted shape.
     law = base.family.scores
     if not isinstance(base.family, LocationScale):
@@ -101,12 +107,34 @@ def _span(shares: Array) -> tuple[float, float]:
 
 def probability(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     """The data on the family's paper, with the fitted line and pointwise bounds on quantiles."""
+    if isinstance(fit, DefectiveFit):
+        return _levelling(fit, ax, level, side, name)
     if not isinstance(fit, ModesFit):
         return _on_paper([Series("", fit)], fit, ax, level, side, name)
     modes = [Series(str(label), one, band=False) for label, one in fit.modes.items()]
     return _on_paper(
         [Series("all modes", fit, points=False), *modes], modes[0].fit, ax, level, side, name
     )
+
+
+def _levelling(fit: DefectiveFit, ax: Axes, level: float, side: Side, name: str) -> Axes:
+    """A curve that levels off has no late quantiles, so its bounds are on the share failed."""
+    (height, log), (values, shares) = _paper(fit), positions(fit.sample)
+    ax.set_xlim(*(shown := style.limits(_recorded(fit.sample), log, 0.05)))
+    if log:
+        style.logarithmic(ax, "x")
+    t, fine = ((np.geomspace if log else np.linspace)(*shown, size) for size in (7, 100))
+    found = (1 - fit.survival(t)).interval(level, side)
+    span = shares.min(initial=0.5) / 2, min(3 * shares.max(initial=0.0), 0.999)
+    ax.plot(values, height(shares), "o", color=INK, markersize=4, zorder=3, label="data")
+    _censoring_marks(ax, fit.sample)
+    line, low, high = (
+        height(np.clip(p, 1e-12, 1 - 1e-12)) for p in (1 - fit.survival(fine).estimate, *found)
+    )
+    ax.plot(fine, line, color=MAIN, label="fit")
+    ax.fill_between(t, low, high, color=MAIN, label=style.promise(found), **BAND)
+    _probability_axis(ax, height, *span)
+    return style.finish(ax, name, "share failed", fit.title, "lower right")
 
 
 def groups(fits: Mapping[Any, Any], ax: Axes, level: float, side: Side, name: str) -> Axes:
@@ -183,7 +211,10 @@ def residuals(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
         (family.working(end) - middle) / spread + law.ppf(0.5)
         for end in (sample.lower, sample.upper)
     ]
-    scaled = Sample(ends[0], ends[1], sample.repeats)
+    entry = sample.entry
+    if entry is not None:
+        entry = (family.working(entry) - middle) / spread + law.ppf(0.5)
+    scaled = Sample(ends[0], ends[1], sample.repeats, entry)
     values, shares = positions(scaled)
     kept, span = style.thinned(len(values)), _span(shares)
     ax.plot(values[kept], law.ppf(shares[kept]), "o", color=INK, markersize=4, label="residuals")
@@ -206,7 +237,7 @@ def survival(fit: Any, ax: Axes, level: float, side: Side, name: str) -> Axes:
     ax.step(corners, heights, where="post", color=INK, linewidth=1, label="data")
     _censoring_marks(ax, sample)
     if has_paper(fit):
-        t = np.linspace(start, stop, style.affordable(fit.quantile(0.1), 60, 9))
+        t = np.linspace(start, stop, style.affordable(fit.survival(last), 60, 9))
         fine = np.linspace(start, stop, 100)
         ax.plot(fine, fit.survival(fine).estimate, color=MAIN, label="fit")
     else:

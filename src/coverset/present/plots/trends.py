@@ -23,23 +23,14 @@ def regression(
     the mean with its bounds, and the prediction band for one new unit.
     """
     base = fit.underlying
-    covariates, log = base.terms.covariates, base.family.log
-    varying = varying_covariates(base)
-    numeric = [key for key in varying if covariates[key].dtype != object]
-    if against is not None and against not in varying:
-        raise DataError(f"against={against!r}: give a covariate that varies, one of {varying}.")
-    against = (numeric or varying)[0] if against is None else against
-    point = {key: _typical(values) for key, values in covariates.items()} | dict(at or {})
-    x, (grid, levels) = covariates[against], _grid(base, against, point[against])
+    log, (against, point, title) = base.family.log, _section(fit, against, at)
+    x, (grid, levels) = base.terms.covariates[against], _grid(base, against, point[against])
     law = fit.at(point | {against: grid})
     curves = (
         {"median": law.quantile(0.5), "B10": law.quantile(0.1)} if log else {"mean": law.mean()}
     )
     curves |= {} if log else {"one new unit": law.future()}
-    if levels:
-        names = grid.tolist()
-        x, grid = np.array([names.index(value) for value in x.tolist()]), np.arange(len(grid))
-        ax.set_xticks(grid, [plain(str(value)) for value in names], parse_math=False)
+    x, grid = _numbered(ax, x, grid) if levels else (x, grid)
     found = {word: quantity.interval(level, side) for word, quantity in curves.items()}
     drawn = [base.sample.lower, base.sample.upper, *(q.estimate for q in curves.values())]
     drawn += [] if log else [end for interval in found.values() for end in interval]
@@ -48,18 +39,64 @@ def regression(
         style.logarithmic(ax, "y")
     _observations(ax, x, base.sample)
     for index, (word, quantity) in enumerate(curves.items()):
-        colour, entry = COLOURS[index], f"{word}, {style.promise(found[word])}"
-        if levels:
-            ends = (np.clip(end, *ax.get_ylim()) for end in found[word])
-            ax.vlines(grid + 0.1 * (index + 1), *ends, color=colour, label=entry)
-            ax.plot(grid + 0.1 * (index + 1), quantity.estimate, "_", color=colour, markersize=10)
-        else:
-            style.band(ax, grid, found[word], log, color=colour, label=entry)
-            if word != "one new unit":
-                ax.plot(grid, quantity.estimate, style.DASHES[index], color=colour)
-    held = (f"{key}={_shown(point[key])}" for key in varying if key != against)
-    title = f"Curves at {', '.join(held)}" if len(varying) > 1 else fit.title
+        _curve(ax, grid, levels, index, word, quantity, found[word], log)
     return style.finish(ax, str(against), name or base.terms.response, title)
+
+
+def response(
+    fit: Any, ax: Axes, level: float, side: Side, name: str, against: Any = None, at: Any = None
+) -> Axes:
+    """The share or the rate of events against one covariate, with the bounds on the fitted one."""
+    against, point, title = _section(fit, against, at)
+    x, (grid, levels) = fit.terms.covariates[against], _grid(fit, against, point[against])
+    (quantity,) = fit.at(point | {against: grid}).headline()
+    found, model = quantity.interval(level, side), fit.model
+    x, grid = _numbered(ax, x, grid) if levels else (x, grid)
+    places, cell = np.unique(x, return_inverse=True)
+    if len(places) > 40:
+        # Many distinct values are pooled into twenty bins of about equal size.
+        cell = 20 * cell // len(places)
+        places = np.bincount(cell, x) / np.bincount(cell)
+    seen = np.bincount(cell, model.y) / np.bincount(cell, model.size)
+    top = 1.0 if model.response.bounded else 1.5 * max(seen.max(), quantity.estimate.max(), 1e-300)
+    ax.set_ylim(-0.04 * top, 1.04 * top)
+    ax.plot(places, seen, "o", color=INK, markersize=4, zorder=3, label="data")
+    _curve(ax, grid, levels, 0, quantity.name, quantity, found, False)
+    return style.finish(ax, str(against), f"{quantity.name} of {name or fit.terms.response}", title)
+
+
+def _section(fit: Any, against: Any, at: Any) -> tuple[Any, dict[Any, Any], str]:
+    """The covariate on the horizontal axis, a point that the curves pass through, and the title."""
+    covariates, varying = fit.underlying.terms.covariates, varying_covariates(fit.underlying)
+    numeric = [key for key in varying if covariates[key].dtype != object]
+    if against is not None and against not in varying:
+        raise DataError(f"against={against!r}: give a covariate that varies, one of {varying}.")
+    against = (numeric or varying)[0] if against is None else against
+    point = {key: _typical(values) for key, values in covariates.items()} | dict(at or {})
+    held = (f"{key}={_shown(point[key])}" for key in varying if key != against)
+    return against, point, f"Curves at {', '.join(held)}" if len(varying) > 1 else fit.title
+
+
+def _numbered(ax: Axes, x: Array, levels: Array) -> tuple[Array, Array]:
+    """The places of a factor's values `x` and of its `levels`, whose names go on the axis."""
+    names, places = levels.tolist(), np.arange(len(levels))
+    ax.set_xticks(places, [plain(str(value)) for value in names], parse_math=False)
+    return np.array([names.index(value) for value in x.tolist()]), places
+
+
+def _curve(
+    ax: Axes, grid: Array, levels: bool, index: int, word: str, quantity: Any, found: Any, log: bool
+) -> None:
+    """A quantity with its bounds: a band, or a bar at each of the `levels` of a factor."""
+    colour, entry = COLOURS[index], f"{word}, {style.promise(found)}"
+    if levels:
+        ends = (np.clip(end, *ax.get_ylim()) for end in found)
+        ax.vlines(grid + 0.1 * (index + 1), *ends, color=colour, label=entry)
+        ax.plot(grid + 0.1 * (index + 1), quantity.estimate, "_", color=colour, markersize=10)
+    else:
+        style.band(ax, grid, found, log, color=colour, label=entry)
+        if word != "one new unit":
+            ax.plot(grid, quantity.estimate, style.DASHES[index], color=colour)
 
 
 def varying_covariates(fit: Any) -> list[Any]:

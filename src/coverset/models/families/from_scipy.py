@@ -1,0 +1,108 @@
+"""Any continuous SciPy family, under its own names for its parameters."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from coverset.core.support import Support
+from coverset.errors import DataError
+from coverset.laws.parametric import LINE, POSITIVE, LawOfValues, Parametric
+from coverset.laws.scipy_law import has_corner
+from coverset.numerics.arrays import Array, Numbers
+
+_SHAPES = np.array([0.1, 0.3, 0.7, 1.5, 3.0, 7.0, 20.0])
+#: Beyond this cumulative hazard, many of SciPy's quantiles are slow or wrong.
+_FARTHEST = 28.0
+
+
+class _Laws(LawOfValues):
+    def __init__(self, family: Any, parameters: tuple[Array, ...]) -> None:
+        self._family, self._parameters = family, parameters
+
+    def _call(self, method: str, x: Numbers) -> Array:
+        # Searches try extreme parameters, at which SciPy's own searches warn and give up.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            return getattr(self._family, method)(x, *self._parameters)
+
+    def logpdf(self, z: Array) -> Array:
+        return self._call("logpdf", z)
+
+    def logcdf(self, z: Array) -> Array:
+        return self._call("logcdf", z)
+
+    def logsf(self, z: Array) -> Array:
+        return self._call("logsf", z)
+
+    def ppf(self, p: Numbers) -> Array:
+        return self._call("ppf", p)
+
+    def at_hazard(self, hazard: Array) -> Array:
+        early = self.ppf(np.where(hazard < 1, -np.expm1(-np.maximum(hazard, 1e-12)), np.nan))
+        late = np.where((hazard >= 1) & (hazard < _FARTHEST), np.exp(-hazard), np.nan)
+        return np.where(hazard < 1, early, self._call("isf", late))
+
+
+class FromScipy(Parametric):
+    """Where the range has a lower end `loc` is known, and where it has two `scale` is too."""
+
+    def __init__(self, family: Any) -> None:
+        self._family, self.name = family, family.name
+        # SciPy offers no public account of a shape's range.
+        self._shapes = family._shape_info()
+        shapes = {one.name: Support(*one.endpoints) for one in self._shapes}
+        self.parameters = shapes | {"loc": LINE, "scale": POSITIVE}
+        self.log, self.paper = False, "normal"
+        self.regular = np.shape(family._get_support(*[np.ones(2)] * len(shapes))) == (2,)
+
+    @property
+    def usual(self) -> Mapping[str, float]:
+        ends = np.isfinite([self._family.a, self._family.b])
+        return dict([("loc", 0.0), ("scale", 1.0)][: ends.sum()])
+
+    def law(self, *parameters: Array) -> LawOfValues:
+        return _Laws(self._family, parameters)
+
+    def starts(self, values: Array) -> Mapping[str, list[float]]:
+        middle, spread = float(np.median(values)), float(values.std()) or 1.0
+        sizes = np.outer([spread, abs(middle) or spread], [0.03, 0.2, 1.0, 3.0, 20.0]).ravel()
+        shapes = {one.name: [*_SHAPES, *-_SHAPES, 0.5] for one in self._shapes}
+        places = [middle, values[0] - spread, values[-1] + spread]
+        return shapes | {"loc": places, "scale": list(sizes)}
+
+    def refuse(self, known: Mapping[str, float], estimate: Array | None) -> None:
+        from scipy.stats import rv_continuous
+
+        kind = type(self._family)
+        if kind._ppf is rv_continuous._ppf:
+            raise DataError(
+                f"SciPy finds each quantile of {self.name} by a search of its own, which is too "
+                "slow for the simulations. Write the model with a faster simulator for model()."
+            )
+        if whole := [one.name for one in self._shapes if one.integrality and one.name not in known]:
+            raise DataError(f"{whole[0]!r} of {self.name} is a whole number: give it with fixed=.")
+        if estimate is not None and has_corner(self.law(*estimate)):
+            raise DataError(
+                f"The fitted {self.name} density has a corner, where the methods here do not hold."
+            )
+        if estimate is not None and self._ends_abruptly(known, estimate):
+            raise DataError(f"{self.no_peak} Declare that parameter with fixed=.")
+
+    @property
+    def no_peak(self) -> str:  # type: ignore[override]
+        if self.regular and not self._family.a > 0:
+            return Parametric.no_peak
+        return f"The range of {self.name} ends at a parameter, where the methods here do not hold."
+
+    def _ends_abruptly(self, known: Mapping[str, float], estimate: Array) -> bool:
+        """Whether an end moves, and the share within ε of it falls no faster than ε² (Smith)."""
+        free = np.array([name not in known for name in self.parameters])
+        ends = np.array(self._family.support(*estimate))
+        nearby = self._family.support(*(estimate * (1 + 1e-6 * np.diag(free))).T)
+        law, shares = self.law(*estimate), np.array([1e-6, 1e-4])
+        for end, moved, near in zip(ends, nearby, (law.ppf(shares), law.isf(shares)), strict=True):
+            gaps = np.abs(near - end)
+            if np.isfinite(end) and np.nanmax(np.abs(moved - end)) > 0 and gaps[1] >= 10 * gaps[0]:
+                return True
+        return False
