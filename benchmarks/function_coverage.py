@@ -1,40 +1,20 @@
 """How often each tail of a 95% interval on a function of quantities misses.
 
-    python -m benchmarks.function_coverage [runs [pattern]]
-
-A run that raises is a miss in both tails. A calibrated or r* interval always holds the likelihood
-ratio's interval at the level `NEAR`, so a run whose truth lies in that is counted as covered. Every
-hundredth run computes its whole interval all the same.
+python -m benchmarks.function_coverage [runs [pattern]]
 """
 
-import re
 import sys
-import zlib
-from collections.abc import Callable
 from functools import partial
 from math import prod
-from typing import NamedTuple
 
-import joblib
 import numpy as np
 from scipy import optimize, stats
 
 import coverset as cs
+from benchmarks.tails import Design, study
 from coverset.core.transform import Transform
 from coverset.engines.functions import methods
 from coverset.engines.functions.product import OfParameters
-from coverset.engines.likelihood.calibration import LEAST_REACH
-
-METHODS = ("wald", "likelihood", "auto")
-NEAR = 1 - 2 * stats.norm.sf(LEAST_REACH * stats.norm.isf(0.025))
-
-
-class Design(NamedTuple):
-    """`draw(rng)` gives a function from a ``method=`` to the quantity, whose value is `truth`."""
-
-    draw: Callable
-    truth: float
-    calibrated: bool = True
 
 
 def weibull(shape, b10):
@@ -192,48 +172,5 @@ DESIGNS = {
 }
 
 
-def outside(quantity, truth):
-    """Whether the truth lies below the 95% interval, and whether above."""
-    low, high = quantity.interval()
-    return truth < low, truth > high
-
-
-def sides(quantity, truth):
-    """The same from the plausibility of the truth, which needs the simulations of one side only."""
-    missed, below = quantity.plausibility(truth) <= 0.05, truth < quantity.estimate
-    return missed and below, missed and not below
-
-
-def misses(name, run):
-    """For each method: whether the truth lay below, above, and whether there was an error."""
-    design, found = DESIGNS[name], np.zeros((len(METHODS), 3))
-    quantity = design.draw(np.random.default_rng([zlib.crc32(name.encode()), run]))
-    near = False
-    for method, row in zip(METHODS, found, strict=True):
-        try:
-            one = quantity(method)
-            if method == "likelihood":
-                near = design.truth in one.interval(NEAR)
-            if method == "auto" and run % 100 == 0:
-                row[:2] = outside(one, design.truth)
-            elif method == "wald" or not (near and (method == "likelihood" or design.calibrated)):
-                judge = sides if method == "auto" and "simulation" in one.method else outside
-                row[:2] = judge(one, design.truth)
-        except cs.CoversetError as error:
-            row[:] = 1
-            print(name, run, method, error, file=sys.stderr)
-    return found
-
-
-def main(runs=2000, pattern=""):
-    print("| Design | Wald | Likelihood ratio | Ours | Errors |\n|---|--:|--:|--:|--:|")
-    with joblib.Parallel(-1) as parallel:
-        for name in filter(partial(re.search, pattern), DESIGNS):
-            found = np.sum(parallel(joblib.delayed(misses)(name, i) for i in range(int(runs))), 0)
-            shares = 100 * found / int(runs)
-            cells = [f"{low:.1f} / {high:.1f}" for low, high, _ in shares]
-            print(f"| {name} | {' | '.join(cells)} | {found[-1, 2]:.0f} |", flush=True)
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    study(DESIGNS, *sys.argv[1:])

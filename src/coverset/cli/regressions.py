@@ -11,6 +11,7 @@ from coverset.cli.options import Options
 from coverset.cli.output import Update
 from coverset.errors import DataError
 from coverset.files.reading import Reading, naming
+from coverset.files.words import COUNT, header_key
 from coverset.fits.groups import Part, alone, blaming, with_families
 from coverset.fits.regression import regress
 from coverset.fits.regression.counts import COUNTS
@@ -28,9 +29,16 @@ def _reading(options: Options) -> Reading:
     dated = bool(options.start or options.stop or options.as_of)
     roles, claimed = roles_in(table, options.file, options.formula, ignored, dated)
     if _is_counts(options):
-        # Counts have no status, and the other columns of numbers are no doubt about one.
+        with naming(options.file):
+            sizes = (one for one in (options.trials, options.exposure) if one)
+            claimed += [
+                table.find(one, "the counts") for one in sizes if not parsing.is_figure(one)
+            ]
+        # Counts have no status. A column that repeats its rows is still read, and so refused.
         others = [
-            n for i, n in enumerate(table.names) if i not in claimed and n not in roles.values()
+            name
+            for i, name in enumerate(table.names)
+            if not (i in claimed or name in roles.values() or header_key(name) in COUNT)
         ]
         options = Options(options, complete=True, ignore=others)
     return replace(inputs.observations(Options(options, **roles), table, claimed), ignored=ignored)

@@ -59,6 +59,19 @@ class Log(Link):
         return EXP.forward(value)
 
 
+class Capped(Link):
+    """A rising `link` whose values go no higher than `most`."""
+
+    def __init__(self, link: Link, most: float) -> None:
+        self._link, self._most = link, most
+
+    def forward(self, x: Array) -> Array:
+        return np.minimum(self._link.forward(x), self._most)
+
+    def inverse(self, value: Array) -> Array:
+        return self._link.inverse(value)
+
+
 IDENTITY, EXP, LOG = Link(), Exp(), Log()
 
 

@@ -172,7 +172,9 @@ def fit(
     from coverset.fits.group_data import labelled_fit
 
     if axis is not None:
-        raise DataError("by=, mode= and batch= label the rows of one sample, and not with axis=.")
+        raise DataError(
+            "by=, mode= and batch= label the rows of one sample: they cannot go with axis=."
+        )
     if common_shape and by is None:
         raise DataError("common_shape= is for groups: give by=.")
     rows = {"failed": failed, "count": count, "end": end, "mode": mode}

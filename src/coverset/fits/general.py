@@ -14,7 +14,7 @@ from coverset.core.fit import Check
 from coverset.core.interval import FAMILY_PARAMETER
 from coverset.core.inverse import Inverse
 from coverset.core.quantity import Quantity
-from coverset.core.transform import Transform
+from coverset.core.transform import Capped, Transform
 from coverset.data.design import Design, described, facts
 from coverset.data.sample import Sample
 from coverset.errors import DataError, NotOfferedError
@@ -71,9 +71,13 @@ class GeneralFit(DerivedLaw, RunningUnits[Quantity], NumericalFit):
         return list(self.model.members.known)
 
     def _parameter(self, name: str) -> Quantity:
-        if (value := self.model.members.known.get(name)) is None:
-            return super()._parameter(name)
-        return Quantity(name, Certain(np.array([value])), call=FAMILY_PARAMETER)
+        if (value := self.model.members.known.get(name)) is not None:
+            return Quantity(name, Certain(np.array([value])), call=FAMILY_PARAMETER)
+        found = super()._parameter(name)
+        if (most := self.model.ceilings.get(name)) is None:
+            return found
+        capped = found.transform._replace(link=Capped(found.transform.link, most))
+        return replace(found.named(name), transform=capped, call=found.call)
 
     @property
     def _remarks(self) -> tuple[str, ...]:

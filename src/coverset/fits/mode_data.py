@@ -78,9 +78,7 @@ def _fitted(
         except DataError as error:
             raise DataError(f"In the mode {label!r}: {error}") from None
         if not isinstance(found, SampleFit):
-            raise DataError(
-                "Each failure mode needs a family with two parameters, such as 'weibull'."
-            )
+            raise DataError("Failure modes need a family with two parameters, such as 'weibull'.")
         modes[label] = found
     models = [one.model for one in modes.values()]
     if not any(model.problem.design.rounded or model.large for model in models):

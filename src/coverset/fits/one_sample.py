@@ -34,7 +34,7 @@ def fit_sample(
     batch: Any = None,
 ) -> Any:
     """As `coverset.fit`, with no groups and no failure modes."""
-    found = model_of(dist, defective)
+    found = model_of(dist, defective, fixed)
     family = found.family if isinstance(found, Entry) else found
     positive = family is not None and family.log
     if isinstance(data, Recorded):

@@ -85,5 +85,9 @@ class Parametric(ABC):
     def starts(self, values: Array) -> Mapping[str, list[float]]:
         """Candidates for each parameter, from the rising `values` of the failures."""
 
+    def ceilings(self, values: Array) -> Mapping[str, float]:
+        """The parameters that the failures at these `values` bound from above for certain."""
+        return {}
+
     def refuse(self, known: Mapping[str, float], estimate: Array | None) -> None:  # noqa: B027
         """Raise if the methods do not hold with these `known` parameters, or at the `estimate`."""

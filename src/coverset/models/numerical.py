@@ -111,9 +111,13 @@ class NumericalModel(Model):
     def _targets(self) -> list[Coordinate]:
         likelihood, edges = self._peak
         return [
-            Coordinate(likelihood, self.free, axis, edge, support.reach, partial(self._lost, axis))
-            for axis, (support, edge) in enumerate(zip(self.supports, edges, strict=True))
+            Coordinate(likelihood, self.free, i, edge, self.reach(i), partial(self._lost, i))
+            for i, edge in enumerate(edges)
         ]
+
+    def reach(self, axis: int) -> tuple[float, float]:
+        """The working values of a parameter that can be tested."""
+        return self.supports[axis].reach
 
     def _lost(self, axis: int, x: float) -> str:
         value = self.supports[axis].forward(np.array([x])).item()

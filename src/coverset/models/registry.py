@@ -63,7 +63,7 @@ def entry_of(dist: Any) -> Entry:
     raise DataError(f"dist={dist!r} is not one of {names}, nor a SciPy law or family.")
 
 
-def model_of(dist: Any, defective: bool = False) -> Entry | Parametric | None:
+def model_of(dist: Any, defective: bool = False, fixed: Any = None) -> Entry | Parametric | None:
     """What serves a ``dist`` argument of one sample. None stands for no family at all."""
     name = dist.lower() if isinstance(dist, str) else None
     if defective and name not in FAMILIES:
@@ -74,7 +74,7 @@ def model_of(dist: Any, defective: bool = False) -> Entry | Parametric | None:
         return GENERAL.get(name)
     is_family = hasattr(dist, "shapes") and hasattr(dist, "pdf")
     if is_family and (dist.shapes or (dist.a, dist.b) != (-np.inf, np.inf)):
-        return FromScipy(dist)
+        return FromScipy(dist, fixed)
     return entry_of(dist)
 
 

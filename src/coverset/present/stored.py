@@ -22,8 +22,10 @@ _LISTS = "results", "compared", "comparisons"
 #: The name of a quantity that a verb gave. That of an array has no brackets.
 _CALL = re.compile(
     r"(?P<verb>quantile|survival|mean(?=\()|future|tolerance|all_of|next_failure|failures_by|mtbf"
-    r"|intensity|expected_count)(?P<brackets>\((?P<value>-?(?:inf|\d+\.?\d*(?:e[+-]\d+)?))?"
-    r"(?:of=(?P<of>\d{1,18}))?(?:, )?(?:order=(?P<order>\d{1,18}))?(?P<further>further=True)?\))?"
+    r"|intensity|expected_count|hazard|new count)"
+    r"(?P<brackets>\((?P<value>-?(?:inf|\d+\.?\d*(?:e[+-]\d+)?))?"
+    r"(?:of=(?P<of>\d{1,18}))?(?:, )?(?:order=(?P<order>\d{1,18}))?(?P<further>further=True)?"
+    r"(?:given=(?P<given>-?\d+\.?\d*(?:e[+-]\d+)?))?\))?"
 )
 
 
@@ -161,5 +163,5 @@ def call_of(name: str, document: Contents) -> Call | None:
     of, order = (int(found[key]) if found[key] else None for key in ("of", "order"))
     if "systems" in document.data and found["verb"] == "future":
         order = order or 1
-    value = float(found["value"]) if found["value"] else None
-    return Call(found["verb"], value, of, order, bool(found["further"]))
+    value, given = (float(found[key]) if found[key] else None for key in ("value", "given"))
+    return Call(found["verb"], value, of, order, bool(found["further"]), given)

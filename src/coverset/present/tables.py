@@ -120,16 +120,16 @@ def _by_aic(families: list[Entry]) -> list[Entry]:
 
 
 def _family(document: Contents, entry: Entry) -> Entry:
-    cells = {"family": entry["family"], "AIC": "", "above best": ""}
+    early = Call("quantile", 0.1)
+    bounds = label(early.name, early, document.measurements)
+    cells = {"family": entry["family"], "AIC": "", "above best": "", bounds: ""}
     if "aic" in entry:
         cells |= {"AIC": f"{entry['aic']:.1f}", "above best": f"{entry['aic'] - entry['best']:.1f}"}
     own = None if entry["family"] == document.families[0]["family"] else entry["family"]
     for one in (*document.results, *document.compared):
         here = (one.alternative, one.group, one.at) == (own, entry.get("group"), None)
-        if here and one.call == Call("quantile", 0.1):
-            cells[label(one.quantity, one.call, document.measurements)] = (
-                f"{number(one.low, 4)} to {number(one.high, 4)}"
-            )
+        if here and one.call == early:
+            cells[bounds] = f"{number(one.low, 4)} to {number(one.high, 4)}"
     return cells | _fit(entry["check"])
 
 

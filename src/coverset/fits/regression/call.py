@@ -183,8 +183,8 @@ def regress(
         text = source
         with pointing_to_read():
             source, matrix, terms = from_formula(text, table, named.values())
-        if not (isinstance(table, Renamed) or counted):
-            unmarked = failed is None and not isinstance(source, Between)
+        if not isinstance(table, Renamed):
+            unmarked = failed is None and not (counted or isinstance(source, Between))
             refuse_unused(text, table, named.values(), failed=unmarked, count=count is None)
         beside |= {key: checked_column(column(table, name), name) for key, name in named.items()}
     elif named:

@@ -12,7 +12,7 @@ from coverset.laws.parametric import LINE, POSITIVE, LawOfValues, Parametric
 from coverset.laws.scipy_law import has_corner
 from coverset.numerics.arrays import Array, Numbers
 
-_SHAPES = np.array([0.1, 0.3, 0.7, 1.5, 3.0, 7.0, 20.0])
+_SHAPES = np.outer([1, -1], [0.1, 0.3, 0.5, 0.7, 1.5, 3.0, 7.0, 20.0]).ravel()
 #: Beyond this cumulative hazard, many of SciPy's quantiles are slow or wrong.
 _FARTHEST = 28.0
 
@@ -47,19 +47,28 @@ class _Laws(LawOfValues):
 class FromScipy(Parametric):
     """Where the range has a lower end `loc` is known, and where it has two `scale` is too."""
 
-    def __init__(self, family: Any) -> None:
+    def __init__(self, family: Any, fixed: Any = None) -> None:
         self._family, self.name = family, family.name
         # SciPy offers no public account of a shape's range.
         self._shapes = family._shape_info()
         shapes = {one.name: Support(*one.endpoints) for one in self._shapes}
         self.parameters = shapes | {"loc": LINE, "scale": POSITIVE}
-        self.log, self.paper = False, "normal"
-        self.regular = np.shape(family._get_support(*[np.ones(2)] * len(shapes))) == (2,)
+        with np.errstate(all="ignore"):
+            ends = np.reshape(family.support(*np.meshgrid(*[_SHAPES] * len(shapes))), (2, -1))
+        ends = ends[:, ~np.isnan(ends[0])]
+        closed = np.asarray(np.isfinite(ends).all(axis=1))
+        self._usual = dict([("loc", 0.0), ("scale", 1.0)][: closed.sum()])
+        known = self._usual | (dict(fixed) if isinstance(fixed, Mapping) else {})
+        known = {name: value for name, value in known.items() if value is not None}
+        at_loc = "scale" in known or not ends[closed].any()
+        still = (ends == ends[:, :1]).all() and at_loc and known.keys() >= self._usual.keys()
+        self.regular = bool(still)
+        self.log = bool(closed[0] and ends[0].min() >= 0 and np.array_equal(known.get("loc", 1), 0))
+        self.paper = "lognormal" if self.log else "normal"
 
     @property
     def usual(self) -> Mapping[str, float]:
-        ends = np.isfinite([self._family.a, self._family.b])
-        return dict([("loc", 0.0), ("scale", 1.0)][: ends.sum()])
+        return self._usual
 
     def law(self, *parameters: Array) -> LawOfValues:
         return _Laws(self._family, parameters)
@@ -67,7 +76,7 @@ class FromScipy(Parametric):
     def starts(self, values: Array) -> Mapping[str, list[float]]:
         middle, spread = float(np.median(values)), float(values.std()) or 1.0
         sizes = np.outer([spread, abs(middle) or spread], [0.03, 0.2, 1.0, 3.0, 20.0]).ravel()
-        shapes = {one.name: [*_SHAPES, *-_SHAPES, 0.5] for one in self._shapes}
+        shapes = {one.name: list(_SHAPES) for one in self._shapes}
         places = [middle, values[0] - spread, values[-1] + spread]
         return shapes | {"loc": places, "scale": list(sizes)}
 
@@ -91,7 +100,7 @@ class FromScipy(Parametric):
 
     @property
     def no_peak(self) -> str:  # type: ignore[override]
-        if self.regular and not self._family.a > 0:
+        if self.regular:
             return Parametric.no_peak
         return f"The range of {self.name} ends at a parameter, where the methods here do not hold."
 

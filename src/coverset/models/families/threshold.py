@@ -47,3 +47,6 @@ class Threshold(Parametric):
         gaps = np.minimum((middle - first) * np.array([0.1, 0.5, 2.0]), 0.9 * first)
         scales = np.append(middle - first + gaps, [middle, 3 * values[-1]])
         return {"shape": [1.5, 2.5, 5.0], "scale": list(scales), "threshold": list(first - gaps)}
+
+    def ceilings(self, values: Array) -> Mapping[str, float]:
+        return {"threshold": values[0]}

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from coverset.core import questions
 from coverset.core.fit import Check
-from coverset.core.likelihood import Event
+from coverset.core.likelihood import Event, Fitted
 from coverset.core.support import Support
 from coverset.data.blocks import IMPOSSIBLE, Rows, log_likelihood, row_terms
 from coverset.data.design import Design
@@ -95,8 +95,10 @@ class GeneralModel(NumericalModel):
         """Raise unless the methods hold for this family and these data."""
         family, known = self.members
         if not self.names:
-            listed = " and ".join(f"{name} is {value:g}" for name, value in known.items())
-            raise DataError(f"With {listed}, {family.name} has nothing left to fit.")
+            raise DataError(
+                f"Every parameter of {family.name} is known, so nothing is left to fit. Those that "
+                "set the ends of a range are known by default, as no method here holds for them."
+            )
         family.refuse(known, None)
         if len(self._failed) <= len(self.names):
             raise DataError(
@@ -132,6 +134,21 @@ class GeneralModel(NumericalModel):
         each = (one.inverse(np.array(starts[name])) for name, one in self.members.free.items())
         return [x[np.isfinite(x)] if np.isfinite(x).any() else np.zeros(1) for x in each]
 
+    @cached_property
+    def ceilings(self) -> Mapping[str, float]:
+        return self.members.family.ceilings(self._failed)
+
+    def reach(self, axis: int) -> tuple[float, float]:
+        low, high = super().reach(axis)
+        if (most := self.ceilings.get(self.names[axis])) is not None:
+            gap = self.supports[axis].inverse(np.array(most)) - self.likelihood.centre[axis]
+            high = (
+                self.likelihood.centre[axis]
+                + gap
+                - min(0.02 * gap, 1e-3 * np.ptp(self._failed) / most)
+            )
+        return low, high
+
     @property
     def no_peak(self) -> str:  # type: ignore[override]
         family = self.members.family
@@ -165,6 +182,15 @@ class GeneralModel(NumericalModel):
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Whitened:
         return self.of_rows(self.simulator.draw(theta, rng))
+
+    def fit(self, likelihood: Any, start: Array) -> Fitted:
+        """In a smooth family, a search that runs out of steps is creeping along a level ridge."""
+        found = super().fit(likelihood, start)
+        if not self.members.family.regular:
+            return found
+        with np.errstate(all="ignore"):
+            reached = np.fmax(found.value, likelihood.values(found.theta[None])[0])
+        return found._replace(value=np.where(reached > -np.inf, reached, np.nan))
 
     def redrawn(self, rng: np.random.Generator) -> Self:
         sample, design, _ = drawn_like(self.problem, self.free.theta, rng, self.placed)

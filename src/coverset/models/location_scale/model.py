@@ -171,7 +171,10 @@ class LocationScaleModel(Lifetimes):
 
     # The likelihood, with exact derivatives and constraints that are planes.
 
-    limits = (-1e9, 1e9)
+    @property
+    def limits(self) -> tuple[float, float]:
+        """With delayed entry, a law that reaches further leaves no digits in the likelihood."""
+        return (-2e3, 2e3) if self.problem.delayed else (-1e9, 1e9)
 
     @cached_property
     def _condensed(self) -> tuple[Rows, Maximum]:
@@ -215,6 +218,13 @@ class LocationScaleModel(Lifetimes):
         return self.likelihood_of(rows).cast(np.float32 if single else np.float64)
 
     def target(self, question: questions.Question) -> Target:
+        found = self._target(question)
+        if self.problem.delayed:
+            of_y = isinstance(question, questions.Quantile | questions.Mean)
+            found.limits = tuple(np.clip(found.limits, -2e3, 2e3 if of_y else 8.0))
+        return found
+
+    def _target(self, question: questions.Question) -> Target:
         size = self.problem.size
         match question:
             case questions.Quantile(c, w):

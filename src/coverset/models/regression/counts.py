@@ -55,7 +55,7 @@ class _Counts(NamedTuple):
 
     def at(self, points: Array) -> Array:
         with np.errstate(all="ignore"):
-            event, rest = np.maximum(self.response.terms(self.eta(points)), -1e30)
+            event, rest = np.maximum(self.response.terms(self.eta(points)), -1e300)
             return event @ self.y.T + rest @ self.response.rest(self.y, self.size).T
 
     def take(self, index: Array) -> Self:
