@@ -24,6 +24,7 @@ test-oldest: .venv-oldest/ready
 benchmark: .venv-peers/ready
 	.venv-peers/bin/python -m benchmarks.own_speed
 	.venv-peers/bin/python -m benchmarks.function_speed
+	.venv-peers/bin/python -m benchmarks.model_speed
 	.venv-peers/bin/python -m benchmarks
 
 studies: .venv-demo/ready
@@ -36,6 +37,8 @@ studies: .venv-demo/ready
 	.venv-demo/bin/python -m benchmarks.growth_coverage
 	.venv-demo/bin/python -m benchmarks.own_coverage
 	.venv-demo/bin/python -m benchmarks.function_coverage
+	.venv-demo/bin/python -m benchmarks.model_coverage
+	.venv-demo/bin/python -m benchmarks.scipy_sweep
 	.venv-demo/bin/python -m benchmarks.hpd_sweep
 
 .venv-test/ready: EXTRA = [test]

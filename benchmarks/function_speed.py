@@ -84,11 +84,11 @@ JOBS = {
 }
 
 
-def main(samples=21, seed=2027):
+def paired(jobs, samples=21, seed=2027):
     warnings.simplefilter("ignore")  # The peers warn freely.
     rng = np.random.default_rng(seed)
     print("| Job | coverset | Against | Its time | Ratio | Target |\n|---|--:|---|--:|--:|---|")
-    for name, (draw, ours, peer, theirs, target) in JOBS.items():
+    for name, (draw, ours, peer, theirs, target) in jobs.items():
         each = [draw(rng) for _ in range(samples + 1)]
         # The first sample loads the modules.
         own, other = np.transpose([(seconds(ours, one), seconds(theirs, one)) for one in each][1:])
@@ -99,4 +99,4 @@ def main(samples=21, seed=2027):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    paired(JOBS, *map(int, sys.argv[1:]))

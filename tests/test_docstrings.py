@@ -8,10 +8,13 @@ import pytest
 
 import coverset as cs
 from coverset.fits import counts, nonparametric, population, posteriors
+from coverset.fits.batches import BatchFit
 from coverset.fits.common_shape import CommonShapeFit
 from coverset.fits.comparison import GroupFits
+from coverset.fits.general import DefectiveFit, GeneralFit
 from coverset.fits.modes import ModesFit
 from coverset.fits.power_law import PowerLawFit
+from coverset.fits.regression.counts import CountRegressionFit, CountsAt
 from coverset.fits.regression.fit import RegressionFit
 from coverset.fits.sample import SampleFit
 
@@ -19,6 +22,7 @@ from coverset.fits.sample import SampleFit
 RETURNED = [
     *(SampleFit, RegressionFit, PowerLawFit, counts.BinomialFit, counts.PoissonFit),
     *(nonparametric.NonparametricFit, population.Population, GroupFits, ModesFit, CommonShapeFit),
+    *(GeneralFit, DefectiveFit, BatchFit, CountRegressionFit, CountsAt),
     *(posteriors.SamplePosterior, posteriors.RegressionPosterior),
     *(posteriors.PowerLawPosterior, posteriors.CountPosterior),
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import coverset
-from coverset.models.registry import FAMILIES, NONPARAMETRIC
+from coverset.models.registry import FAMILIES, GENERAL, NONPARAMETRIC
 
 ROOT = Path(coverset.__file__).parent
 MODULES = {
@@ -37,6 +37,7 @@ def test_no_modules_import_each_other():
 #: These also name laws and functions that any method may use, such as a normal score.
 ALSO_MATHEMATICS = {"normal", "exponential", "logistic", "gamma"}
 NAMES = (FAMILIES.keys() - ALSO_MATHEMATICS) | {NONPARAMETRIC, "power.?law.?(fit|process)", "crow"}
+NAMES |= {*GENERAL, "defective"}
 NAMES |= {
     rf"{name}.?(family|fit|model|engine)" for name in [*ALSO_MATHEMATICS, "binomial", "poisson"]
 }

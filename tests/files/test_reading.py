@@ -137,7 +137,7 @@ ASK = {
     "no header": ("152,1\n288,0\n341,1", "status.*decimal comma"),
     "two measurements": ("torque,cycles\n12.5,1520\n14,2880", "'torque', 'cycles'.*--value"),
     "delayed entry": ("start,end,event\n0,12,1\n5,40,0", "delayed entry"),
-    "entry beside a value": ("entry,hours\n0,12\n5,40", "--value"),
+    "entry beside a value": ("start,hours\n0,12\n5,40", "--value"),
     "perhaps a count": ("hours,number\n12,3\n40,3\n50,1", "--count 'number'"),
     "a fractional count": ("hours,count\n12,3\n40,2.5", "Line 3.*whole number"),
     "a comma or thousands": ("hours\n1,250\n2,317\n3,104", "'1,250'.*--decimal"),

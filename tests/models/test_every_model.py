@@ -12,7 +12,7 @@ from scipy import stats
 import coverset as cs
 from coverset.core.model import Model
 from coverset.fits.base import ModelFit
-from coverset.models.registry import FAMILIES, NONPARAMETRIC
+from coverset.models.registry import FAMILIES, GENERAL, NONPARAMETRIC
 from tests.battery import assert_coherent, assert_same, assert_uniform
 
 
@@ -70,6 +70,42 @@ def censored(name):
     )
 
 
+#: A member of each family that has no pivots.
+OTHER_LAWS = {"gev": stats.genextreme(-0.1, 40, 9), "weibull3": stats.weibull_min(4, 40, 90)}
+
+
+def general(dist, law, units=40):
+    return Entry(
+        lambda rng: law.rvs(units, random_state=rng),
+        lambda x, unit: cs.fit(unit * x, dist),
+        lambda fit: fit.quantile(0.3),
+        law.ppf(0.3),
+        "approximate",
+        15,
+    )
+
+
+def late(rng):
+    """Lives of the Weibull in `LAWS` that had lasted until their entry, and those ages."""
+    entry = rng.uniform(0, 40, 12)
+    return np.column_stack(
+        [40 * ((entry / 40) ** 1.5 + rng.exponential(size=12)) ** (2 / 3), entry]
+    )
+
+
+def counts(dist, draw, **options):
+    return Entry(
+        lambda rng: np.column_stack([draw(rng, np.arange(6) / 2 - 1), np.arange(6)]),
+        lambda rows, unit: cs.regress(
+            "y ~ x", {"y": rows[:, 0], "x": rows[:, 1] / unit}, dist, **options
+        ),
+        lambda fit: fit["x"],
+        0.5,
+        "approximate",
+        100,
+    )
+
+
 def terms(th, y):
     return -np.log(th["sd"]) - ((y - th["mean"]) / th["sd"]) ** 2 / 2
 
@@ -85,6 +121,37 @@ def own(y, unit):
 ENTRIES = {
     **{name: complete(name) for name in FAMILIES},
     **{f"{name}, censored": censored(name) for name in FAMILIES},
+    **{name: general(name, OTHER_LAWS[name]) for name in GENERAL},
+    "a SciPy family": general(stats.invgauss, stats.invgauss(0.5, scale=40), 12),
+    "a defective share": Entry(
+        lambda rng: np.where(rng.random(60) < 0.3, rng.weibull(2, 60), 9).clip(max=3),
+        lambda x, unit: cs.fit(unit * x, "weibull", failed=x < 3, end=3 * unit, defective=True),
+        lambda fit: fit["share"],
+        0.3,
+        "approximate",
+        30,
+    ),
+    "delayed entry": Entry(
+        late,
+        lambda rows, unit: cs.fit(unit * rows[:, 0], "weibull", entry=unit * rows[:, 1]),
+        lambda fit: fit["scale"],
+        40,
+        "approximate",
+    ),
+    "batches": Entry(
+        lambda rng: np.column_stack(
+            [rng.normal(rng.normal(size=4).repeat(3)), np.arange(4).repeat(3)]
+        ),
+        lambda rows, unit: cs.fit(unit * rows[:, 0], "normal", batch=rows[:, 1]),
+        lambda fit: fit["within"],
+        1.0,
+        "approximate",
+        40,
+    ),
+    "binomial regression": counts(
+        "binomial", lambda rng, eta: rng.binomial(8, stats.logistic.cdf(eta)), trials=8
+    ),
+    "poisson regression": counts("poisson", lambda rng, eta: rng.poisson(2 * np.exp(eta))),
     "exponential regression, by its estimator": Entry(
         lambda rng: np.column_stack([rng.exponential(np.exp(np.arange(6) / 2)), np.arange(6)]),
         lambda rows, unit: cs.regress(
@@ -165,7 +232,7 @@ ENTRIES = {
     ),
 }
 each_entry = pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
-WITHOUT_A_UNIT = ("shape", "p")
+WITHOUT_A_UNIT = ("shape", "p", "share")
 
 
 def example(entry, unit=1.0, order=slice(None)):

@@ -235,7 +235,7 @@ def test_time_stopped_tests_rounded_to_months_are_not_taken_for_type_two():
         ([3, 4, 5], {"dist": "weibul"}, "'weibull'"),
         ([3, 4, 5], {"dist": stats.gamma(2)}, "whole line"),
         ([3, 4, 5], {"dist": stats.laplace}, "corner"),
-        ([3, 4, 5], {"dist": stats.t}, "shape"),
+        ([3, 4, 5], {"dist": stats.t}, "too few for the 3 parameters"),
     ],
 )
 def test_bad_input_names_its_cause(data, options, message):

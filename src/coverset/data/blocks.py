@@ -146,5 +146,5 @@ def log_likelihood(law: Law, rows: Rows, a: Array, s: Array) -> Array:
     with np.errstate(all="ignore"):
         total = rows.failures[:, None] * np.log(s) if rows.observed else np.zeros(s.shape)
         for block, values in row_terms(law, rows, a, s):
-            total = total + (np.fmax(values, IMPOSSIBLE) @ block.weight[:, :, None])[:, :, 0]
+            total = total + (np.maximum(values, IMPOSSIBLE) @ block.weight[:, :, None])[:, :, 0]
     return total

@@ -60,7 +60,9 @@ def entry_of(dist: Any) -> Entry:
         law = ScipyLaw(dist)
         return Entry(LocationScale(law.name, "loc", "scale", law=law), LocationScaleModel)
     names = ", ".join(map(repr, (*FAMILIES, *GENERAL, NONPARAMETRIC)))
-    raise DataError(f"dist={dist!r} is not one of {names}, nor a SciPy law or family.")
+    raise DataError(
+        f"dist={dist!r} is not one of {names}, nor a SciPy family, or a law such as stats.t(5)."
+    )
 
 
 def model_of(dist: Any, defective: bool = False, fixed: Any = None) -> Entry | Parametric | None:

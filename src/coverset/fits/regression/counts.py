@@ -22,7 +22,7 @@ from coverset.fits.regression.solving import Solving
 from coverset.fits.regression.terms import Points, Terms
 from coverset.laws.family import LocationScale
 from coverset.laws.standard import Normal
-from coverset.models.counts.responses import LINKS, Binomial, Poisson, Response
+from coverset.models.counts.responses import LINKS, Poisson, Response
 from coverset.models.regression.counts import CountRegression, NewCount
 from coverset.models.regression.linear import LinearModel
 from coverset.numerics.arrays import Array
@@ -309,6 +309,6 @@ def count_regression(
     if binomial:
         arguments.refuse(y > size, y, "The count", "it exceeds its trials=, which by default is 1.")
     method = arguments.choice(given["method"], CountRegression.methods, "method")
-    response = Binomial(LINKS[link]) if binomial else Poisson()
+    response = LINKS[link] if binomial else Poisson()
     model = _model(response, y.astype(float), size, matrix, fixed, arguments.seed(given["rng"]))
     return CountRegressionFit(model, method, model.linear, terms, link)

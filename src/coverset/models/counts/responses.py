@@ -10,7 +10,13 @@ from coverset.laws.standard import Law, Logistic, Mirrored, Normal, SmallestExtr
 from coverset.models.lifetimes.outcomes import deviance_root
 from coverset.numerics.arrays import Array, Numbers
 
-LINKS: dict[str, Law] = {"logit": Logistic(), "probit": Normal(), "cloglog": SmallestExtreme()}
+#: Beyond about this η an exponential goes on as a parabola, so that no search overflows.
+_STEEPEST = 16.0
+
+
+def _continued(excess: Array, *at_edge: Array) -> tuple[Array, Array, Array]:
+    term, slope, bend = at_edge
+    return term + excess * (slope + excess * bend / 2), slope + excess * bend, bend
 
 
 class Response(ABC):
@@ -80,11 +86,9 @@ class Binomial(Response):
         return self._law.log_tails(eta)
 
     def slopes(self, eta: Array, y: Array, size: Array) -> tuple[Array, Array, Array]:
-        # The complementary log-log would overflow, and lose the zero weight of a row.
-        eta, rest = np.minimum(eta, 600.0) if self._law.mean else eta, size - y
-        pairs = zip(self._law.logcdf_slopes(eta), self._law.logsf_slopes(eta), strict=True)
-        term, slope, bend = (y * event + rest * other for event, other in pairs)
-        return term, slope, bend
+        near = np.minimum(eta, _STEEPEST)
+        pairs = zip(self._law.logcdf_slopes(near), self._law.logsf_slopes(near), strict=True)
+        return _continued(eta - near, *(y * event + (size - y) * other for event, other in pairs))
 
     def constant(self, y: Array, size: Array) -> Array:
         return -np.log1p(size) - special.betaln(y + 1, size - y + 1)
@@ -101,6 +105,17 @@ class Binomial(Response):
         return binom.ppf(p, size, np.clip(self.inverse_link.forward(eta), 1e-12, 1 - 1e-12))
 
 
+class Logit(Binomial):
+    def slopes(self, eta: Array, y: Array, size: Array) -> tuple[Array, Array, Array]:
+        odds = np.exp(-np.abs(eta))
+        rarer = odds / (1 + odds)
+        # From the side of the rarer outcome, a fit that runs off keeps the digits of its slope.
+        sign = np.copysign(1.0, eta)
+        seen = np.where(sign > 0, size - y, y)
+        term, expected = -seen * np.abs(eta) - size * np.log1p(odds), size * rarer
+        return term, sign * (expected - seen), expected * (rarer - 1)
+
+
 class Poisson(Response):
     """The size is an exposure, and η the log of the rate."""
 
@@ -110,8 +125,9 @@ class Poisson(Response):
         return eta, -np.exp(eta)
 
     def slopes(self, eta: Array, y: Array, size: Array) -> tuple[Array, Array, Array]:
-        mean = size * np.exp(eta)
-        return y * eta - mean, y - mean, -mean
+        near = np.minimum(eta, _STEEPEST + np.log1p(y) - np.log(size))
+        mean = size * np.exp(near)
+        return _continued(eta - near, y * near - mean, y - mean, -mean)
 
     def constant(self, y: Array, size: Array) -> Array:
         return special.xlogy(y, size) - special.gammaln(y + 1)
@@ -128,3 +144,10 @@ class Poisson(Response):
         from scipy.stats import poisson
 
         return poisson.ppf(p, np.clip(size * EXP.forward(eta), 1e-12, 1e10))
+
+
+LINKS = {
+    "logit": Logit(Logistic()),
+    "probit": Binomial(Normal()),
+    "cloglog": Binomial(SmallestExtreme()),
+}

@@ -16,7 +16,7 @@ class _Laws(LawOfValues):
         self.weak, self.share = weak, share
 
     def logpdf(self, z: Array) -> Array:
-        return self.weak.logpdf(z) + np.log(self.share)
+        return np.fmax(self.weak.logpdf(z), -np.inf) + np.log(self.share)
 
     def logcdf(self, z: Array) -> Array:
         return self.weak.logcdf(z) + np.log(self.share)

@@ -23,7 +23,7 @@ class _Laws(LawOfValues):
 
     def logpdf(self, z: Array) -> Array:
         y = self._reduced(z)
-        return -(1 + self.shape) * y - np.exp(-y) - np.log(self.scale)
+        return np.fmax(-(1 + self.shape) * y - np.exp(-y) - np.log(self.scale), -np.inf)
 
     def logcdf(self, z: Array) -> Array:
         return -np.exp(-self._reduced(z))

@@ -22,7 +22,8 @@ class _Laws(LawOfValues):
 
     def logpdf(self, z: Array) -> Array:
         y = self._log_age(z)
-        return np.log(self.shape / self.scale) + (self.shape - 1) * y - np.exp(self.shape * y)
+        found = np.log(self.shape / self.scale) + (self.shape - 1) * y - np.exp(self.shape * y)
+        return np.fmax(found, -np.inf)
 
     def logsf(self, z: Array) -> Array:
         return -np.exp(self.shape * self._log_age(z))

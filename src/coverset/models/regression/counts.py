@@ -22,9 +22,12 @@ from coverset.core.model import Model, Parameter
 from coverset.core.transform import Transform
 from coverset.data.standardised import Problem
 from coverset.engines.likelihood.joint import NullLaws
+from coverset.engines.likelihood.large_sample import Wald
+from coverset.engines.likelihood.methods import profile_of
 from coverset.engines.likelihood.regions import whitening
 from coverset.errors import NotOfferedError
 from coverset.models.counts.responses import Response
+from coverset.models.lifetimes.design import failures_for_r_star
 from coverset.models.location_scale.targets import Linear
 from coverset.models.regression.linear import LinearModel
 from coverset.numerics.arrays import Array, blocks, distinct, rows_at
@@ -32,8 +35,8 @@ from coverset.numerics.ascent import ascend
 
 #: Rows with one design row are merged, unless there are more than this.
 _MOST_MERGED = 20_000
-#: r* serves once no row's η has a larger variance: that of a log rate from eight events.
-_AMPLE = 1 / 8
+#: Variances of η: that of a log rate from eight events, and one at which r* is Wald's statistic.
+_AMPLE, _QUADRATIC = 1 / 8, 1 / 500
 _CHECKED = 2000
 
 
@@ -135,11 +138,13 @@ class CountRegression(Model):
         return likelihood.maximum(start, True)
 
     def terms(self, points: Array) -> tuple[Array, Array]:
-        response, y, size, _, _ = self.likelihood
-        event, rest = response.terms(self.likelihood.eta(points))
+        """Those of an event and of the rest, each weighted by how often it is expected."""
+        response, _, size, _, _ = counts = self.likelihood
+        event, rest = response.terms(counts.eta(points))
+        mean = response.moments(counts.eta(self.free.theta)[0], size)[0]
         if not response.bounded:
-            return event, y[0]
-        return np.hstack([event, rest]), np.append(y, size - y)
+            return event, mean
+        return np.hstack([event, rest]), np.append(mean, size - mean)
 
     @property
     def length(self) -> int:
@@ -154,10 +159,30 @@ class CountRegression(Model):
         return bool(self.attained[0])
 
     @cached_property
-    def ample(self) -> bool:
+    def _variances(self) -> Array:
+        """That of each row's fitted η."""
         x = self.likelihood.x
-        spread = np.vecdot(x @ np.linalg.pinv(self.free.information[0]), x)
-        return self.regular and bool(spread.max() <= _AMPLE)
+        return np.einsum("ij,ij->i", x @ np.linalg.pinv(self.free.information[0]), x)
+
+    @cached_property
+    def ample(self) -> bool:
+        """Both outcomes are common and overlap, and no row with few events decides its own η."""
+        response, y, size, _, _ = counts = self.likelihood
+        rarer = min(y.sum(), response.rest(y, size).sum() if response.bounded else np.inf)
+        eta, needed = counts.eta(self.free.theta), failures_for_r_star(self.linear.rank)
+        if not self.regular or rarer < 2 * needed or response.moments(eta, size)[1].sum() < needed:
+            return False
+        leverage = -response.slopes(eta, y, size)[2] * self._variances
+        return bool(((leverage < 0.6) | (self._variances <= _AMPLE)).all())
+
+    def exact(self, question: questions.Question) -> Curve | None:
+        """With very many events at every row, the likelihood is a parabola."""
+        level = self.regular and self._variances.max() <= _QUADRATIC
+        if not level or isinstance(question, questions.Outcome):
+            return None
+        curve = Wald(profile_of(self, question), self.why_open)
+        curve.method = "the normal law of the estimate, as the likelihood is a parabola"
+        return curve
 
     @property
     def nearly_normal(self) -> bool:
