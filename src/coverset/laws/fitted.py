@@ -91,8 +91,9 @@ class InUnits(LawOfValues):
         return self._laws.log_survival(z, False)
 
     def hazard(self, x: Array) -> Array:
-        log = self._laws.family.log
-        return self._laws.hazards(np.log(x), True)[1] / x if log else self._laws.hazards(x, log)[1]
+        laws = self._laws
+        found = -self._standard.logsf_slopes(laws.residual(x, False))[1] * laws.steepness
+        return found / x if laws.family.log else found
 
     def at_hazard(self, hazard: Array) -> Array:
         return self._laws.at_hazard(hazard, False)

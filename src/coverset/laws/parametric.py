@@ -46,11 +46,15 @@ class LawOfValues(Law):
         start, used = (0.0, 0.0) if age is None else (age, -self.logsf(age))
         terms = _WEIGHTS * (self.at_hazard(used + _HAZARDS) - start)
         known = np.isfinite(terms)
-        last = np.take_along_axis(terms, known.cumsum(-1).argmax(-1)[..., None], -1)[..., 0]
-        terms = np.where(known, terms, 0.0)
+        last, terms = known.cumsum(-1).argmax(-1), np.where(known, terms, 0.0)
         # If the terms are still heavy where they end, their sum has no bound.
-        heavy = np.abs(last) > 1e-3 * np.abs(terms).sum(axis=-1)
-        return np.where(heavy, last * np.inf, np.where(known.any(axis=-1), terms.sum(-1), np.nan))
+        edge = np.take_along_axis(terms, last[..., None], -1)[..., 0]
+        found = np.where(np.abs(edge) > 1e-3 * np.abs(terms).sum(-1), edge * np.inf, terms.sum(-1))
+        if age is None:
+            return np.where(known.any(axis=-1), found, np.inf)
+        # At an age that hardly any unit reaches, the hazard changes little in the life left.
+        lost = (_HAZARDS[last] < 15) & ((np.asarray(used)[..., 0] > 10) | ~known.any(axis=-1))
+        return np.where(lost, 1 / self.hazard(age)[..., 0], found)
 
 
 class Parametric(ABC):

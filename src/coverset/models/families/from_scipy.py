@@ -53,7 +53,7 @@ class FromScipy(Parametric):
         self._shapes = family._shape_info()
         shapes = {one.name: Support(*one.endpoints) for one in self._shapes}
         self.parameters = shapes | {"loc": LINE, "scale": POSITIVE}
-        with np.errstate(all="ignore"):
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             ends = np.reshape(family.support(*np.meshgrid(*[_SHAPES] * len(shapes))), (2, -1))
         ends = ends[:, ~np.isnan(ends[0])]
         closed = np.asarray(np.isfinite(ends).all(axis=1))

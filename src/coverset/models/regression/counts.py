@@ -5,7 +5,7 @@ It is held as a `LinearModel` with a known spread of 1, in which ``η = offset +
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -31,7 +31,7 @@ from coverset.models.lifetimes.design import failures_for_r_star
 from coverset.models.location_scale.targets import Linear
 from coverset.models.regression.linear import LinearModel
 from coverset.numerics.arrays import Array, blocks, distinct, rows_at
-from coverset.numerics.ascent import ascend
+from coverset.numerics.ascent import FIRM, ascend
 
 #: Rows with one design row are merged, unless there are more than this.
 _MOST_MERGED = 20_000
@@ -65,8 +65,9 @@ class _Counts(NamedTuple):
         return self._replace(y=rows_at(self.y, index))
 
     def maximum(self, start: Array, rough: bool) -> Fitted:
-        tolerance = ROUGH if rough else PRECISE
-        return Fitted(*ascend(_Counts.__call__, self, start, tolerance, strict=not rough))
+        # A simulated sample may start far out along a level direction, where a step is noise.
+        search = partial(ascend, strict=False, damping=FIRM) if rough else ascend
+        return Fitted(*search(_Counts.__call__, self, start, ROUGH if rough else PRECISE))
 
 
 @dataclass(eq=False)
