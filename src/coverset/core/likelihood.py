@@ -56,6 +56,8 @@ class Target(ABC):
     effort: float = 1.0
     #: The value around which to look if the estimate is infinite.
     anchor: float = 0.0
+    #: About how far ψ moves with a unit of θ. It is the step where there is no standard error.
+    size: float = 1.0
     #: The longest unit in which to step away from the estimate, however large its standard error.
     widest: float = np.inf
     #: Whether simulated p-values can level off far out, while the root still grows.
@@ -102,7 +104,9 @@ class Target(ABC):
         """The delta-method standard errors: infinite where the likelihood has no peak."""
         slope = self.gradient(free.theta, steps)
         error = np.sqrt(np.vecdot(slope, solved(free.information, slope)))
-        peaked = (error < _VAGUE * (1 + np.abs(self.value(free.theta)))) & (free.value < np.inf)
+        peaked = (error < _VAGUE * (self.size + np.abs(self.value(free.theta)))) & (
+            free.value < np.inf
+        )
         return np.where(peaked & (error > 0), error, np.inf)
 
     def take(self, index: Array) -> Self:

@@ -161,7 +161,10 @@ def solved(matrix: Array, vector: Array) -> Array:
         return answer
     lift = 1e-14 * np.abs(np.diagonal(matrix, axis1=1, axis2=2)) + least
     lifted = np.nan_to_num(matrix + lift[:, None] * np.eye(size))
-    return np.linalg.solve(lifted, vector[:, :, None])[:, :, 0]
+    try:
+        return np.linalg.solve(lifted, vector[:, :, None])[:, :, 0]
+    except np.linalg.LinAlgError:
+        return np.matvec(np.linalg.pinv(lifted), vector)
 
 
 def _made_positive(matrix: Array) -> Array:

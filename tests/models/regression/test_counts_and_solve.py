@@ -197,3 +197,18 @@ def test_a_new_count_keeps_each_tail_by_enumeration():
         stats.poisson.sf(ends[:, 1], 3 * rates),
     ):
         assert (chances * missed).sum(axis=1).max() < 0.035
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e3, 1e9])
+def test_the_unit_of_a_covariate_changes_no_open_interval(unit):
+    def counts(unit):
+        data = {"x": unit * np.array([1.1, -0.6, 0, 1.1]), "k": [3, 2, 3, 3]}
+        return cs.regress("k ~ x", data, "binomial", trials=3, link="probit")["x"]
+
+    def lives(unit):
+        data = {"x": unit * np.repeat([0, 1], 5), "t": [12, 25, 31, 47, 60, *[70] * 5]}
+        return cs.regress("t ~ x", data, "weibull", failed=np.arange(10) < 5, end=70)["x"]
+
+    for slope in (counts, lives):
+        low, high = (slope(unit) * unit).interval()
+        assert (low, high) == (pytest.approx(slope(1).interval().low, abs=0.03), np.inf)

@@ -39,7 +39,9 @@ class Profile:
         vague = np.flatnonzero(np.isinf(self.error))
         estimate = self.point.copy()
         if len(vague):
-            ends = np.clip(self.target.anchor + np.array([-1e3, 1e3]), *self.limits)
+            ends = np.clip(
+                self.target.anchor + self.target.size * np.array([-1e3, 1e3]), *self.limits
+            )
             low, high = self.roots(np.tile(ends, len(vague)), vague.repeat(2))[0].reshape(-1, 2).T
             estimate[vague[(low > FLAT) & (high > -FLAT)]] = np.inf
             estimate[vague[(high < -FLAT) & (low < FLAT)]] = -np.inf
@@ -52,7 +54,8 @@ class Profile:
 
     @cached_property
     def unit(self) -> Array:
-        return np.where(np.isfinite(self.error), np.minimum(self.error, self.target.widest), 1.0)
+        target = self.target
+        return np.where(np.isfinite(self.error), np.minimum(self.error, target.widest), target.size)
 
     def roots(self, values: Array, index: Array, start: Array | None = None) -> tuple[Array, Array]:
         """The signed roots of the quantities `index` at `values`, and the best θ under each.

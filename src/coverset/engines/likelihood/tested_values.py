@@ -17,6 +17,7 @@ _NEAR = np.append([0.01, 0.1], np.sinh(0.25 * np.arange(1, 15)))
 _FAR = _NEAR[-1] * 2 ** np.cumsum(np.linspace(0.5, 2.5, 18))
 #: Where the likelihood has no peak, the root can jump at the centre.
 _CLOSE = np.array([1e-9, 1e-6, 1e-3])
+_MOST_SPLITS = 4
 
 
 class Branch(NamedTuple):
@@ -47,9 +48,16 @@ def branches(hypotheses: Hypotheses) -> tuple[Branch | None, Branch | None]:
     """The lower and the upper branch. A side on which the root stays 0 has none."""
     middle = _tested(hypotheses, np.zeros(1), None)
     parts = [middle, *_walk(hypotheses, middle, -1), *_walk(hypotheses, middle, 1)]
-    values, roots, theta = (np.concatenate(column) for column in zip(*parts, strict=True))
-    values, order = np.unique(values, return_index=True)
-    roots, theta = roots[order], theta[order]
+    values, roots, theta = whole = _in_order(parts)
+    for _ in range(_MOST_SPLITS):
+        # Beyond a level stretch, the root can pass every level within one step of the walk.
+        sizes = np.sort(np.abs([roots[1:], roots[:-1]]), axis=0)
+        steep = np.flatnonzero((sizes[0] < 1) & (sizes[1] > FARTHEST) & (sizes[1] < UNBOUNDED))
+        if not len(steep):
+            break
+        inside = np.linspace(*values[steep[0] : steep[0] + 2], 10)[1:-1]
+        found = _tested(hypotheses, (inside - hypotheses.centre) / hypotheses.unit, theta[steep[0]])
+        values, roots, theta = whole = _in_order([whole, found])
     return _outward(values[::-1], roots[::-1], theta[::-1]), _outward(values, -roots, theta)
 
 
@@ -59,6 +67,12 @@ class _Stride(NamedTuple):
     values: Array
     roots: Array
     theta: Array
+
+
+def _in_order(parts: list[_Stride]) -> _Stride:
+    values, roots, theta = (np.concatenate(column) for column in zip(*parts, strict=True))
+    values, order = np.unique(values, return_index=True)
+    return _Stride(values, roots[order], theta[order])
 
 
 def _walk(hypotheses: Hypotheses, last: _Stride, sign: int) -> Iterator[_Stride]:

@@ -179,11 +179,14 @@ class LogScale(_Flat):
 class _Pencil(_Flat):
     def __init__(self, model: Lifetimes, c: Array, level: Array) -> None:
         super().__init__(model, c, level)
+        longest = float(np.linalg.norm(c, axis=1).max())
+        if c.size and not 0.1 < longest < 10:
+            # A coefficient has the unit of its covariate.
+            self.size = longest
         if c.shape[1] > 1:
             # By here a regression's likelihood has levelled off or is negligible. Further out,
             # the fit of the other coefficients has no digits left.
-            reach = 2e3 * float(np.linalg.norm(c, axis=1).max())
-            self.limits = (-reach, reach)
+            self.limits = (-2e3 * longest, 2e3 * longest)
 
     def _through(self, y: Array, w: Array) -> tuple[Array, Array]:
         """The plane ``c @ β + wσ = y``, which is ``c @ a + w = s * y``."""
@@ -203,7 +206,7 @@ class Linear(_Pencil):
 
     def __init__(self, model: Lifetimes, c: Array, w: Array) -> None:
         super().__init__(model, c, w)
-        self.anchor = model.last
+        self.anchor = model.last * self.size
         # A quantile's bounds move fastest with the simulation error, the more so if few units fail.
         self.effort = 1.3 if 3 * model.failures > model.problem.sample.count.sum() else 2.0
 

@@ -54,7 +54,9 @@ class _Counts(NamedTuple):
 
     def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
         term, slope, bend = self.response.slopes(self.eta(theta), self.y, self.size)
-        return term.sum(axis=1), slope @ self.x, -(self.x.T * bend[:, None]) @ self.x
+        # A step along a level direction can land so far out that rounding breaks a constraint.
+        value = np.where(np.abs(theta).max(axis=1) < 1e7, term.sum(axis=1), -np.inf)
+        return value, slope @ self.x, -(self.x.T * bend[:, None]) @ self.x
 
     def at(self, points: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -214,7 +216,7 @@ class CountRegression(Model):
 
     def target(self, question: questions.Question) -> Target:
         assert isinstance(question, questions.Location)
-        return Linear(self, question.c, question.w)  # type: ignore[arg-type]
+        return _Predictor(self, question.c, question.w)  # type: ignore[arg-type]
 
     def event(self, question: questions.Outcome) -> Event:
         assert isinstance(question, NewCount)
@@ -255,6 +257,13 @@ _OVERDISPERSED = (
 def _pearson(counts: _Counts, theta: Array) -> Array:
     mean, variance = counts.response.moments(counts.eta(theta), counts.size)
     return ((counts.y - mean) ** 2 / (variance + 1e-9)).sum(axis=1)
+
+
+class _Predictor(Linear):
+    def error(self, free: Fitted, steps: Array) -> Array:
+        """Counts that bound η at all leave it a standard error far below this."""
+        found = super().error(free, steps)
+        return np.where(found < 300 * np.linalg.norm(self.c, axis=1), found, np.inf)
 
 
 class _NewCount(Event):

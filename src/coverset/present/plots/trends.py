@@ -48,7 +48,7 @@ def response(
 ) -> Axes:
     """The share or the rate of events against one covariate, with the bounds on the fitted one."""
     against, point, title = _section(fit, against, at)
-    x, (grid, levels) = fit.terms.covariates[against], _grid(fit, against, point[against])
+    x, (grid, levels) = fit.terms.covariates[against], _grid(fit, against, point[against], 19)
     (quantity,) = fit.at(point | {against: grid}).headline()
     found, model = quantity.interval(level, side), fit.model
     x, grid = _numbered(ax, x, grid) if levels else (x, grid)
@@ -112,7 +112,7 @@ def _shown(value: Any) -> str:
     return value if isinstance(value, str) else number(float(value))
 
 
-def _grid(fit: Any, against: Any, reach: Any) -> tuple[Array, bool]:
+def _grid(fit: Any, against: Any, reach: Any, few: int = 7) -> tuple[Array, bool]:
     """Values of a covariate that take in `reach`, and whether they are the levels of a factor."""
     values = fit.terms.covariates[against]
     if (
@@ -122,7 +122,7 @@ def _grid(fit: Any, against: Any, reach: Any) -> tuple[Array, bool]:
     ):
         return np.array(list(dict.fromkeys(values.tolist())), dtype=values.dtype), True
     low, high = min(values.min(), float(reach)), max(values.max(), float(reach))
-    return np.linspace(low, high, style.affordable(fit.headline()[0], 25, 7)), False
+    return np.linspace(low, high, style.affordable(fit.headline()[0], 25, few)), False
 
 
 def _observations(ax: Axes, x: Array, sample: Sample) -> None:
