@@ -55,7 +55,7 @@ def branches(hypotheses: Hypotheses) -> tuple[Branch | None, Branch | None]:
         steep = np.flatnonzero((sizes[0] < 1) & (sizes[1] > FARTHEST) & (sizes[1] < UNBOUNDED))
         if not len(steep):
             break
-        inside = np.linspace(*values[steep[0] : steep[0] + 2], 10)[1:-1]
+        inside = np.linspace(values[steep[0]], values[steep[0] + 1], 10)[1:-1]
         found = _tested(hypotheses, (inside - hypotheses.centre) / hypotheses.unit, theta[steep[0]])
         values, roots, theta = whole = _in_order([whole, found])
     return _outward(values[::-1], roots[::-1], theta[::-1]), _outward(values, -roots, theta)
