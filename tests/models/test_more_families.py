@@ -312,3 +312,44 @@ def test_ageing_at_several_points_in_a_batch_and_under_modes():
 def test_bad_input_is_named(call, words):
     with pytest.raises(cs.DataError, match=words):
         call()
+
+
+def test_survival_is_not_certain_where_the_end_of_the_range_is_not():
+    lives = 100 + 50 * stats.weibull_min.rvs(2.2, size=30, random_state=2)
+    fit = cs.fit(lives, "weibull3", method="likelihood")
+    assert fit["threshold"].interval().low < 90 < fit["threshold"].estimate
+    low, high = fit.survival(90).interval()
+    # A bound on the survival is where that on its quantile reaches the time.
+    assert (fit.quantile(1 - low).interval().low, high) == (pytest.approx(90, rel=1e-4), 1)
+    assert fit.hazard(90).interval().high > 0
+    tops = cs.fit(
+        stats.genextreme.rvs(0.4, 10, 1, size=30, random_state=1), "gev", method="likelihood"
+    )
+    assert (tops.survival(13.02).estimate, tops.hazard(13.02).estimate) == (0, np.inf)
+    high = tops.survival(13.02).interval().high
+    assert tops.quantile(1 - high).interval().high == pytest.approx(13.02, rel=1e-4)
+
+
+def test_a_quantile_well_above_the_defective_share_is_infinite():
+    fit = cs.fit(WEAK, "weibull", **EARLY, defective=True, method="likelihood")
+    assert tuple(fit.quantile(0.3).interval(side="lower")) == (np.inf, np.inf)
+
+
+def test_a_mean_that_does_not_exist_is_not_infinite():
+    with pytest.raises(cs.AccuracyError, match="not defined"):
+        cs.fit(stats.t.rvs(0.5, size=30, random_state=1), stats.t).mean().interval()
+
+
+def test_delayed_entry_is_audited_and_can_be_a_covariate_too():
+    fit = cs.fit(HOURS, "weibull", failed=FAILED, entry=ENTRY)
+    assert cs.audit(fit, reps=20, methods=["auto"], n_jobs=1)["shape"].rate > 0.7
+    data = cs.read({"entry": ENTRY, "hours": HOURS, "failed": FAILED})
+    assert cs.regress("hours ~ entry", data, "weibull").facts()["delayed"] == 21
+
+
+@pytest.mark.parametrize(
+    ("header", "ages"), [("start_age", ENTRY), ("truncation", ENTRY), ("entry", range(1, 26))]
+)
+def test_a_column_that_could_be_the_entry_is_asked_about(header, ages):
+    with pytest.raises(cs.DataError, match="--entry"):
+        cs.read({header: ages, "hours": HOURS, "failed": FAILED}, value="hours")

@@ -131,6 +131,10 @@ class Experiment(ABC):
             steps[:, -1] *= np.clip(theta[:, -1], least, 1.0)
         return steps
 
+    def landmarks(self, roots: Array) -> Array:
+        """Some θ far apart whose signed root is each of T `roots`, shape (K, T, q), if known."""
+        return np.empty((0, len(roots), self.free.theta.shape[1]))
+
     def terms(self, points: Array) -> tuple[Array, Array] | None:
         """One unit's log-likelihood for each row at K `points`, (K, R), and the rows' weights.
 

@@ -18,6 +18,8 @@ from coverset.numerics.roots import bracketed
 
 #: The distances from the estimate that are scanned; fewer where each costs a simulation.
 _MANY, _FEW = np.geomspace(1e-3, 1e6, 91), np.array([0.15, 0.5, 2.0, 12.0, 1e3])
+#: The same from the middle of the data.
+_WITHIN = np.linspace(0.1, 2.0, 20)
 _OPEN = "An end is open: the data allow that value however far out one goes on that side."
 
 
@@ -48,11 +50,17 @@ class Inverse(Curve):
         otherwise: float = np.nan,
     ) -> None:
         self._at, self._value, self._unit, self._reach = at, value, unit, reach
-        x = self._around(middle, _MANY[::5])
+        x = self._around(middle, np.append(_WITHIN, _MANY[::5]))
         with np.errstate(all="ignore"):
             excess = self._excess(x)
             known = ~np.isnan(excess)
             roots = _roots(self._excess, x[known], excess[known], 1e-12)
+        # A piece of the set lies around each solution, and may around each nearest miss.
+        gaps = np.abs(excess)
+        misses = (gaps[1:-1] < np.minimum(gaps[:-2], gaps[2:])) & (
+            (excess[:-2] > 0) == (excess[2:] > 0)
+        )
+        self._marks, self._middle = np.append(roots, x[1:-1][misses]), middle
         # With several solutions, the one nearest to the data is the estimate.
         self._estimate = roots[np.abs(roots - middle).argmin()] if len(roots) else otherwise
         self._centre = self._estimate if len(roots) else middle
@@ -76,7 +84,13 @@ class Inverse(Curve):
 
     @cached_property
     def _nodes(self) -> Array:
-        return self._around(self._centre, _FEW if self._error else _MANY)
+        marks = np.sort(self._marks)
+        between = np.append(marks, (marks[1:] + marks[:-1]) / 2)
+        if self._error:
+            return np.union1d(self._around(self._centre, _FEW), between)
+        return np.union1d(
+            self._around(self._centre, _MANY), [*between, *self._around(self._middle, _WITHIN)]
+        )
 
     def _scan(self, side: Side) -> Array:
         if side not in self._scans:
@@ -111,7 +125,9 @@ class Inverse(Curve):
         gaps = score(self._scan(side))
         ends = _roots(gap, self._nodes, gaps, 1e-3 if self._error else 1e-11).tolist()
         low, high = bool(gaps[0] > 0), bool(gaps[-1] > 0)
-        pieces = np.reshape([-np.inf] * low + ends + [np.inf] * high or [np.nan] * 2, (1, -1, 2))
+        # With no plausible x the set is empty, unless the value is reached only at infinity.
+        none = [self._estimate if np.isinf(self._estimate) else np.nan] * 2
+        pieces = np.reshape([-np.inf] * low + ends + [np.inf] * high or none, (1, -1, 2))
         is_open = (low and side != "upper") or (high and side != "lower")
         return Solution(pieces, (_OPEN,) * is_open, self._error)
 

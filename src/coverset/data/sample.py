@@ -246,14 +246,14 @@ def checked_sample(
         arguments.refuse((upper == 0) & ~((lower == 0) & zeros), upper, "data", _ZERO)
         lower = np.where((lower == 0) & (upper > 0), -np.inf, lower)
     if entry is not None:
-        entry = _entry(entry, lower, upper, positive)
+        entry = _entry(entry, lower, upper, positive, zeros)
     if entry is not None:
         # A unit that was found failed had not failed at its entry.
         lower = np.maximum(lower, entry)
     return _sample(lower, upper, repeats, entry)
 
 
-def _entry(given: Any, lower: Array, upper: Array, positive: bool) -> Array | None:
+def _entry(given: Any, lower: Array, upper: Array, positive: bool, rounded: bool) -> Array | None:
     """The checked ages at entry, or None if every unit was watched from the start."""
     if lower.ndim > 1:
         raise DataError("entry= is for one sample, and cannot go with axis=.")
@@ -262,7 +262,7 @@ def _entry(given: Any, lower: Array, upper: Array, positive: bool) -> Array | No
     if positive:
         arguments.refuse((ages < 0) & (ages > -np.inf), ages, "entry", "an age cannot be negative.")
         ages = np.where(ages > 0, ages, -np.inf)
-    late = (ages >= upper) | ((ages > lower) & (lower > -np.inf))
+    late = ((ages >= upper) & ~(rounded & (lower == upper))) | ((ages > lower) & (lower > -np.inf))
     remedy = "a unit must come under watch before it fails, and no later than it is last seen."
     arguments.refuse(late, ages, "entry", remedy)
     return ages if ages.max() > -np.inf else None

@@ -228,6 +228,14 @@ class Account:
         if "value" not in self.roles or "entry" in self.roles or not table.is_numeric(column):
             return
         starts = words.header_key(name) in words.START or self._precedes(column)
+        if not starts and words.has_word(name, words.OF_ENTRY) and not table.is_dates(column):
+            own, value = (table.numerals(i).values for i in (column, self.roles["value"]))
+            starts = self.request.purpose == "sample" and bool((own <= value).all())
+        if starts and self.request.purpose != "sample" and table.keys(column)[0] != ["0"]:
+            raise DataError(
+                f"Column {name!r} could be the age at which each watch began, and here all are "
+                f"taken to begin at 0. If they did, give --ignore {name!r}."
+            )
         if starts and table.keys(column)[0] != ["0"]:
             raise DataError(
                 f"Column {name!r} could be the age at which each unit came under watch. That is "

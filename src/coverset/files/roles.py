@@ -54,7 +54,9 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
         if readout and roles.items() <= readout.items():
             return readout
     if not (dated or "entry" in roles) and request.purpose == "sample":
-        entries = [i for i in _headed(table, free(), words.ENTRY) if _is_age(table, i)]
+        entries = [
+            i for i in _headed(table, [*free(), *request.claimed], words.ENTRY) if _is_age(table, i)
+        ]
         roles |= {"entry": entries[0]} if entries else {}
     if not (dated or roles.keys() & {"value", "lower"}):
         roles |= _ends(table, free()) or ({} if "status" in roles else _lists(table, free()))
@@ -94,7 +96,8 @@ def roles_of(table: Table, request: Request, aside: Collection[int], groups: Arr
 
 def _is_age(table: Table, column: int) -> bool:
     """A column headed ``entry`` may also just number the rows."""
-    return _has_numbers(table, column) and not looks.is_index(table, column)
+    counting = list(table.head(column)[:3]) == ["1", "2", "3"]
+    return _has_numbers(table, column) and not (counting or looks.is_index(table, column))
 
 
 def _is_count(table: Table, column: int) -> bool:

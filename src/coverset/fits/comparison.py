@@ -15,6 +15,7 @@ from coverset.core.interval import Printable
 from coverset.core.quantity import Quantity
 from coverset.errors import DataError, NotOfferedError
 from coverset.files.source import cell_text
+from coverset.fits.common_shape import CommonShapeFit
 from coverset.fits.groups import Part
 
 if TYPE_CHECKING:
@@ -68,6 +69,14 @@ class GroupFits(Printable, Mapping[Any, Any]):
     """
 
     _parts: Mapping[Any, Part]
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion, of all the groups together."""
+        fits = list(self.values())
+        return float(
+            sum(one.aic for one in fits[: 1 if isinstance(fits[0], CommonShapeFit) else None])
+        )
 
     def __getitem__(self, label: Any) -> Any:
         found = self._parts.get(label)

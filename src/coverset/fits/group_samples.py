@@ -75,7 +75,8 @@ class SampleFits:
     ) -> Part:
         with blaming(group, self.data, rows):
             part = alone(self._fit(rows), position, group)
-        return with_families(part, compared, partial(self._fit, rows)) if compared else part
+        among = ("normal", "lognormal") if "batch" in self.settings else FAMILIES
+        return with_families(part, compared, partial(self._fit, rows), among) if compared else part
 
     def _batches(self, bucket: list[tuple[int, Group, Array]]) -> list[Part]:
         """A batch is exact only if all its samples are, so halve it until that holds."""

@@ -214,6 +214,8 @@ def power_law(
         from coverset.files.repairs import histories_of
 
         assert isinstance(times, Reading)
+        if times.entry is not None:
+            raise DataError("Every system is taken to be watched from age 0: leave out entry=.")
         failures, system, end = histories_of(times, system, end, gaps)
         if "stop" in times.roles:
             arguments.refuse(np.array(bool(gaps)), True, "gaps", "dates give ages, and no gaps.")

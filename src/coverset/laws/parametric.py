@@ -39,7 +39,9 @@ class LawOfValues(Law):
         return self.at_hazard(-np.log(np.asarray(p)))
 
     def hazard(self, x: Array) -> Array:
-        return np.exp(self.logpdf(x) - self.logsf(x))
+        """It is infinite beyond the end of the range."""
+        lasting = self.logsf(x)
+        return np.where(lasting == -np.inf, np.inf, np.exp(self.logpdf(x) - lasting))
 
     def mean_beyond(self, age: Array | None) -> Array:
         """The mean, or the mean of what is left after `age`. All need a last axis of length 1."""
@@ -48,8 +50,9 @@ class LawOfValues(Law):
         known = np.isfinite(terms)
         last, terms = known.cumsum(-1).argmax(-1), np.where(known, terms, 0.0)
         # If the terms are still heavy where they end, their sum has no bound.
-        edge = np.take_along_axis(terms, last[..., None], -1)[..., 0]
-        found = np.where(np.abs(edge) > 1e-3 * np.abs(terms).sum(-1), edge * np.inf, terms.sum(-1))
+        edges = np.take_along_axis(terms, np.stack([0 * last, last], axis=-1), -1)
+        heavy = np.abs(edges) > 1e-3 * np.abs(terms).sum(-1, keepdims=True)
+        found = terms.sum(-1) + np.where(heavy, edges * np.inf, 0.0).sum(-1)
         if age is None:
             return np.where(known.any(axis=-1), found, np.inf)
         # At an age that hardly any unit reaches, the hazard changes little in the life left.

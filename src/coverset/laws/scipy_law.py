@@ -39,11 +39,14 @@ class ScipyAdapter:
 
 def has_corner(law: Law) -> bool:
     """Whether the log density of one `law` has a corner, away from its far tails."""
-    z = np.linspace(law.ppf(0.02), law.isf(0.02), 2001)
+    # The points follow the law's own spread, however heavy its tails are.
+    low, first, middle, third, high = np.asarray(law.ppf(np.array([0.02, 0.25, 0.5, 0.75, 0.98])))
+    ends = np.arcsinh((np.array([low, high]) - middle) / (third - first))
+    z = middle + (third - first) * np.sinh(np.linspace(ends[0], ends[1], 2001))
     coarse, fine = (np.abs(np.diff(law.logpdf(z[::step]), 4)) for step in (2, 1))
     # Halving the step divides a fourth difference by 16, but only by 2 to 4 at a corner.
     inside = 20 < fine.argmax() < len(fine) - 20
-    return not np.isfinite(fine.max()) or bool(inside and fine.max() > max(coarse.max() / 5, 1e-9))
+    return not np.isfinite(fine.max()) or bool(inside and fine.max() > max(coarse.max() / 5, 1e-8))
 
 
 class ScipyLaw(ScipyAdapter, Law):

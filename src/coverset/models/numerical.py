@@ -119,6 +119,14 @@ class NumericalModel(Model):
         """The working values of a parameter that can be tested."""
         return self.supports[axis].reach
 
+    def landmarks(self, roots: Array) -> Array:
+        """Those on each parameter's profile."""
+        found = []
+        for _, theta, drops, _ in (path for one in self._targets for path in one.paths):
+            along = np.sqrt(2 * np.maximum.accumulate(drops.clip(0.0)))
+            found.append(np.transpose([np.interp(roots, along, column) for column in theta.T]))
+        return np.array(found)
+
     def _lost(self, axis: int, x: float) -> str:
         value = self.supports[axis].forward(np.array([x])).item()
         return (

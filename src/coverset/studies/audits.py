@@ -100,7 +100,8 @@ def audit(
         for name, pick in picks.items()
         for method in _methods(fit, methods)
     ]
-    batched = isinstance(fit, SampleFit) and not any(q.costly for q in questions)
+    alike = isinstance(fit, SampleFit) and fit.sample.entry is None
+    batched = alike and not any(q.costly for q in questions)
     runs = _Runs(fit, questions, all_sizes, level, side, batched)
     tallies = tallied(runs, reps, 500 if batched else 10, rng, n_jobs, scheduler, progress)
     rows = [

@@ -164,6 +164,11 @@ def test_at_the_highest_temperature_the_lower_bound_just_meets_the_life(term):
         (lambda: cs.regress("dead ~ dose", DOSES, "poisson", exposure=0), "must be positive"),
         (lambda: cs.regress("dead ~ dose", DOSES, "binomial", trials=8, link="log"), "logit"),
         (lambda: cs.regress("dead ~ dose", DOSES, "poisson", count=DEAD), "no censoring"),
+        (lambda: cs.regress("dead ~ dose", DOSES | {"Exposure": DOSE}, "poisson"), "is out of"),
+        (
+            lambda: cs.regress("dead ~ dose", DOSES, "poisson").solve("dose", mean, -1),
+            "lies between",
+        ),
         (lambda: cs.regress("dead ~ dose", DOSES, trials=8), "need dist="),
         (lambda: cs.regress("dead ~ dose", DOSES, "gev"), "location-scale"),
         (
@@ -212,3 +217,11 @@ def test_the_unit_of_a_covariate_changes_no_open_interval(unit):
     for slope in (counts, lives):
         low, high = (slope(unit) * unit).interval()
         assert (low, high) == (pytest.approx(slope(1).interval().low, abs=0.03), np.inf)
+
+
+@pytest.mark.parametrize("value", [2, 7, 9, 9.9])
+def test_both_solutions_of_a_parabola_are_in_the_set(value):
+    x, y = np.arange(1, 8), [1.1, 5.9, 9.1, 10, 8.9, 6.1, 0.9]
+    found = cs.regress("y ~ x + I(x**2)", {"x": x, "y": y}).solve("x", mean, value).interval()
+    assert np.roots(np.polyfit(x, y, 2) - [0, 0, value]) in found
+    assert len(found.pieces) == 2 or value > 9.8

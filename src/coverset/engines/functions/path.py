@@ -60,7 +60,7 @@ class Path(Link):
         """ψ at the maximum of the likelihood; or where it is undefined, at a point near it."""
         at_top, near = self.psi(np.vstack([self.psi.product.free.theta, self._base]))
         if np.isnan(near):
-            raise AccuracyError("The function is not defined at the estimates: it gives NaN.")
+            raise AccuracyError("This quantity is not defined at the estimates: it is NaN there.")
         return float(near if np.isnan(at_top) else at_top)
 
     @cached_property
@@ -102,6 +102,14 @@ class Path(Link):
             lengths = [0 * t, *(np.interp(np.abs(t), along, _DISTANCES) for along in roots)]
             moves = np.array(lengths)[..., None] * np.vstack([rays[:1], rays])[:, None]
             points.append(self._along(part, moves))
+        if np.isinf(self.estimate):
+            # ψ is level here, and a straight ray may leave the ridge before it finds a slope.
+            more = [part.landmarks(np.abs(t)) for part in self.psi.product.parts]
+            most = max(map(len, more))
+            points = [
+                np.vstack([own, added, own[:1].repeat(most - len(added), axis=0)])
+                for own, added in zip(points, more, strict=True)
+            ]
         values = np.fmax(np.sign(t) * self.psi.one_at_a_time(self.psi.variables(points)), -np.inf)
         ray, each = values.argmax(axis=1), values.max(axis=1)
         starts = np.tile(self._base, (1 + min(_RAYS, len(points)), len(t), 1))

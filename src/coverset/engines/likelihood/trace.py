@@ -250,9 +250,7 @@ class Coordinate(NumericalTarget):
         return Guarded(curve, self)
 
     def refuse_beyond(self, end: int) -> None:
-        """Raise unless the profile is known beyond the lower (0) or the upper (1) limit."""
+        """Raise if the profile was lost short of the lower (0) or the upper (1) end."""
         path = self.paths[end]
-        if path.drops[-1] > _NEEDED:
-            raise AccuracyError("The level is too extreme for these data: lower it.")
-        if not path.open:
+        if not path.open and path.drops[-1] <= _NEEDED:
             raise AccuracyError(self._lost(self._x(path.values[-1])))

@@ -176,13 +176,15 @@ def regress(
     named = {key: name for key, name in beside.items() if isinstance(name, str)}
     if isinstance(source, str):
         from coverset.fits.regression.formula import from_formula
-        from coverset.fits.regression.readings import refuse_unused
+        from coverset.fits.regression.readings import refuse_unused, refuse_unused_size
 
         if not is_frame(table):
             raise DataError("A formula needs a pandas or polars frame, or a dict of columns.")
         text = source
         with pointing_to_read():
             source, matrix, terms = from_formula(text, table, named.values())
+        if counted and trials is None and exposure is None:
+            refuse_unused_size(text, table, "trials" if name == "binomial" else "exposure")
         if not isinstance(table, Renamed):
             unmarked = failed is None and not (counted or isinstance(source, Between))
             refuse_unused(text, table, named.values(), failed=unmarked, count=count is None)

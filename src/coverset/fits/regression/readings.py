@@ -75,6 +75,18 @@ def refuse_unused(formula: str, frame: Any, named: Collection[str], **open_: boo
         refuse_unnamed({n: index[n] if n in index else frame[n] for n in unused}, open_)
 
 
+def refuse_unused_size(formula: str, frame: Any, keyword: str) -> None:
+    """Refuse a column that could say what each count is out of, if no `keyword` names one."""
+    used = {words.header_key(found[1] or found[2] or "") for found in _NAME.finditer(formula)}
+    for name in headers(frame):
+        key = words.header_key(str(name))
+        if key in words.SIZES and key not in used and not DOT.search(formula):
+            raise DataError(
+                f"Column {name!r} could say what each count is out of. Give {keyword}={name!r} if "
+                f"it does, and else {keyword}=1."
+            )
+
+
 class _Frame(Renamed):
     """The columns of some observations, each read only if the formula asks for it."""
 

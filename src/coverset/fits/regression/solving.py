@@ -75,6 +75,9 @@ class Solving:
                 "question must be a function from the law at one point to a single quantity, as "
                 "in lambda at: at.quantile(0.1)."
             )
+        least, most = (end.item() for end in asked._range())
+        if not least < wanted < most:
+            raise DataError(f"value={value!r}: {asked.name} lies between {least:g} and {most:g}.")
         support = Support(*(_end(terms, others, name, seen, side) for side in (-1, 1)))
         low, high = support.inverse(np.array([seen.min(), seen.max()], dtype=float))
         middle, unit = (low + high) / 2, (high - low) / 2

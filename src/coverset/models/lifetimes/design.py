@@ -139,6 +139,8 @@ class Censored(Model):
             # Against an unbounded likelihood every ratio is infinite, and the answer would be a
             # single point.
             return True
+        if self.problem.delayed and self.failures < self.unknowns == 2:
+            return True
         if self._units[3, 0] < self._units.sum() or design.schedule is not None:
             return False
         return not self.attained[0] and np.ptp(sample.upper[sample.count > 0].clip(max=1e300)) == 0

@@ -184,9 +184,9 @@ class GeneralModel(NumericalModel):
         return self.of_rows(self.simulator.draw(theta, rng))
 
     def fit(self, likelihood: Any, start: Array) -> Fitted:
-        """In a smooth family, a search that runs out of steps is creeping along a level ridge."""
+        """Where the range is fixed, a search that runs out of steps is creeping along a ridge."""
         found = super().fit(likelihood, start)
-        if not self.members.family.regular:
+        if self.members.family.proper and not self.members.family.regular:
             return found
         with np.errstate(all="ignore"):
             reached = np.fmax(found.value, likelihood.values(found.theta[None])[0])

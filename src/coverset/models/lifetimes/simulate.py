@@ -193,7 +193,7 @@ def redrawn(
         )
     if problem.delayed:
         if size:
-            raise DataError("Samples with delayed entry cannot form a batch.")
+            raise DataError("With delayed entry, new samples are drawn one at a time.")
         theta = found.a if problem.known_scale else found.theta
         return drawn_like(replace(problem, sample=like or problem.sample), theta, rng)
     cell, x, offset = cells_of(problem)
