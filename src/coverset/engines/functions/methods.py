@@ -29,6 +29,8 @@ from coverset.numerics.ascent import solved
 #: The gain at which a search stops: for an answer, for a table, and for a simulated sample.
 _PRECISE, _TABLE, _ROUGH = 1e-8, 1e-5, 1e-3
 _HALF = 0.5
+#: Simulating at many barely estimated shapes gives too small a p-value, by about this share each.
+_PER_WEAK = 0.08
 
 
 class _Root:
@@ -62,6 +64,8 @@ class _Reach(Hypotheses):
     def __init__(self, path: Path) -> None:
         super().__init__(path.psi.product)
         self._path = path
+        weak = sum(one.free.theta.size > 1 and not one.regular for one in path.psi.product.parts)
+        self.allowance = 1 + _PER_WEAK * max(weak - 3, 0)
 
     def _node(self, t: float) -> float:
         """The tabulated root at `t`, or the last before it at which ψ is finite."""

@@ -156,7 +156,8 @@ class Tail:
             # A stand-in's samples may be too few in a far tail to show it at all.
             reach = 1.0 if other else LEAST_REACH
             floor = 3 / pool.size if root >= UNBOUNDED else special.ndtr(-root / reach)
-            self._found[node] = PValue(max(found.value, floor), found.error)
+            raised = min(self.hypotheses.allowance * found.value, 1.0)
+            self._found[node] = PValue(max(raised, floor), found.error)
         return self._found[node]
 
     def _p_value(self, node: int, pools: Pools) -> PValue:

@@ -41,6 +41,8 @@ class Hypotheses(ABC):
     integer: bool = False
     #: Samples in one simulation, as a multiple of the usual number.
     effort: float = 1.0
+    #: The factor by which a simulated p-value is raised, for the error of estimating the nuisance.
+    allowance: float = 1.0
     #: Conservative only if the design is known, and `nuisance` covers every null law.
     guarantee: Guarantee = Guarantee.APPROXIMATE
     #: The end of the result's `method`: what the guarantee rests on, or why there is none.
