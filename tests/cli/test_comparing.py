@@ -116,3 +116,9 @@ def test_bad_options_are_named(write, run, line, message):
     write(hours=OLD, lot=list("AABB"), **({"code": list("WSWS")} if "code" in line else {}))
     done = run(line)
     assert (done.exit_code, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("twin", ["OLD", "old.", "\uff4f\uff4c\uff44"])
+def test_two_spellings_of_a_group_are_not_compared(write, run, twin):
+    write(hours=OLD + NEW, design=[twin, twin, *LABELS[2:]])
+    assert "look like one" in run("compare data.csv --by design --method wald").stderr

@@ -54,7 +54,7 @@ def test_entry_is_read_by_its_header_or_by_name(write, ends, run):
         ),
         (
             {"dose": [1, 2, 3, 4], "n": [5, 6, 7, 5], "dead": [0, 2, 3, 4]},
-            "regress data.csv 'dead ~ dose' --dist binomial --trials n --at dose=2 --future 1/9",
+            "regress data.csv 'dead ~ dose' --dist binomial --trials N --at dose=2 --future 1/9",
             "new count out of 9",
             lambda: cs.regress(
                 "y ~ dose",

@@ -11,6 +11,7 @@ from coverset.cli.options import Options
 from coverset.cli.output import Update
 from coverset.errors import DataError
 from coverset.files.reading import Reading, naming
+from coverset.files.table import Table
 from coverset.files.words import COUNT, header_key
 from coverset.fits.groups import Part, alone, blaming, with_families
 from coverset.fits.regression import regress
@@ -48,15 +49,19 @@ def _is_counts(options: Options) -> bool:
     return str(options.dist).lower() in COUNTS
 
 
-def _sizes(options: Options) -> dict[str, Any]:
-    """``--trials`` and ``--exposure``, each a number or the name of a column, and ``--link``."""
-    given = {key: options[key] for key in ("trials", "exposure", "link") if options[key]}
-    return {key: float(text) if parsing.is_figure(text) else text for key, text in given.items()}
+def _sizes(options: Options, table: Table) -> dict[str, Any]:
+    """``--trials`` and ``--exposure``, each a number or the header of a column, and ``--link``."""
+    found: dict[str, Any] = {"link": options.link}
+    for key in ("trials", "exposure"):
+        if text := options[key]:
+            number = parsing.is_figure(text)
+            found[key] = float(text) if number else table.names[table.find(text, f"--{key}")]
+    return found
 
 
 def _parts(options: Options, reading: Reading) -> Iterator[Part]:
     family = options.dist or "normal"
-    settings = inputs.design_from(Options(options, dist=family)) | _sizes(options)
+    settings = inputs.design_from(Options(options, dist=family)) | _sizes(options, reading.table)
     if options.dist is None:
         # It is for `regress` to say whether the normal is a safe default.
         settings["dist"] = None

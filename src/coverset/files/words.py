@@ -106,6 +106,11 @@ def cell_key(cell: str) -> str:
     return key[:-1] if re.fullmatch(r"[a-z]{2,}\.", key) else key
 
 
+def label_key(label: str) -> str:
+    """The same for labels, among which ``1.1`` and ``1.10`` differ."""
+    return label if label[:1].isdigit() else cell_key(label)
+
+
 def header_key(name: str) -> str:
     """A header without its unit, case and punctuation: ``Time (h)`` is ``time``."""
     return " ".join(re.findall(r"[^\W_]+", _BRACKETED.sub(" ", cell_key(name))))

@@ -13,6 +13,7 @@ from coverset.data.sample import Sample
 from coverset.errors import DataError
 from coverset.files.source import cell_text
 from coverset.files.status import marks_no_failure
+from coverset.files.words import label_key
 from coverset.fits.modes import ModesFit, with_failures
 from coverset.fits.one_sample import fit_sample
 from coverset.fits.sample import SampleFit
@@ -45,7 +46,7 @@ def modes_fit(sample: Sample, mode: Array, dist: Any, **options: Any) -> ModesFi
 
 def _refuse_twins(labels: Sequence[Any], seen: int) -> None:
     """Refuse two spellings of one mode. The labels after the first `seen` have no failure."""
-    keys = [cell_text(label).casefold() for label in labels]
+    keys = [label_key(cell_text(label)) for label in labels]
     for index, key in enumerate(keys):
         # A label that was typed beside the data may also have one letter wrong.
         near = index >= seen and len(key) > 3 and not any(map(str.isdigit, key))

@@ -10,6 +10,7 @@ from coverset.core.curve import Certain
 from coverset.core.interval import FAMILY_PARAMETER, OUTCOMES, Call, percent
 from coverset.core.quantity import Quantity
 from coverset.errors import CoversetError, DataError, NotOfferedError
+from coverset.files.words import label_key
 from coverset.fits.common_shape import CommonShapeFit
 from coverset.fits.comparison import same_value
 from coverset.fits.counts import BinomialFit, CountFit
@@ -66,6 +67,13 @@ def _reference(parts: Sequence[Part], reference: Any) -> Part:
     if len(parts) < 2:
         raise DataError("There is only one group, and so nothing to compare.")
     groups = [part.members[0].group or {} for part in parts]
+    spelled: dict[Any, Any] = {}
+    for group in groups:
+        if (first := spelled.setdefault(tuple(map(label_key, group.values())), group)) != group:
+            raise DataError(
+                f"The groups '{group_name(first)}' and '{group_name(group)}' look like one. Spell "
+                "them alike, or give them names that differ more."
+            )
     for part, group in zip(parts, groups, strict=True):
         if reference is None or str(reference) in (group_name(group), ", ".join(group.values())):
             return part
