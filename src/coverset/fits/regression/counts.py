@@ -23,8 +23,9 @@ from coverset.fits.regression.terms import Points, Terms
 from coverset.laws.family import LocationScale
 from coverset.laws.standard import Normal
 from coverset.models.counts.responses import LINKS, Poisson, Response
-from coverset.models.regression.counts import CountRegression, NewCount
+from coverset.models.regression.counts import CountRegression
 from coverset.models.regression.linear import LinearModel
+from coverset.models.regression.new_count import NewCount
 from coverset.numerics.arrays import Array
 
 if TYPE_CHECKING:
@@ -254,7 +255,7 @@ class CountRegressionFit(CoefficientVerbs[Quantity], Solving, ModelFit):
         model, linear = self.model, self.linear
         if not model.regular:
             raise DataError("These counts give no finite estimate to draw new data from.")
-        y = model.drawn(model.free.theta, rng).y[0]
+        y = model.redrawn(rng)
         new = _model(model.response, y, model.size, linear.matrix, linear.fixed, linear.seed)
         return replace(self, model=new, linear=new.linear)
 

@@ -105,7 +105,7 @@ class FromScipy(Parametric):
         return f"The range of {self.name} ends at a parameter, where the methods here do not hold."
 
     def _ends_abruptly(self, known: Mapping[str, float], estimate: Array) -> bool:
-        """Whether an end moves, and the share within ε of it falls no faster than ε² (Smith)."""
+        """Whether an end moves, and the share within ε of it falls no faster than ε²."""
         free = np.array([name not in known for name in self.parameters])
         ends = np.array(self._family.support(*estimate))
         nearby = self._family.support(*(estimate * (1 + 1e-6 * np.diag(free))).T)

@@ -3,21 +3,17 @@
 It is held as a `LinearModel` with a known spread of 1, in which ``η = offset + x @ θ``.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import special
 
 from coverset.core import questions
 from coverset.core.chart import Chart
 from coverset.core.curve import Curve
-from coverset.core.derived import Whole
 from coverset.core.fit import Check
-from coverset.core.guarantee import Guarantee
-from coverset.core.likelihood import PRECISE, ROUGH, Event, Fitted, Target
+from coverset.core.likelihood import Event, Fitted, Target
 from coverset.core.model import Model, Parameter
 from coverset.core.transform import Transform
 from coverset.data.standardised import Problem
@@ -29,58 +25,15 @@ from coverset.errors import NotOfferedError
 from coverset.models.counts.responses import Response
 from coverset.models.lifetimes.design import failures_for_r_star
 from coverset.models.location_scale.targets import Linear
+from coverset.models.regression.count_likelihood import Counts, dispersion
 from coverset.models.regression.linear import LinearModel
-from coverset.numerics.arrays import Array, blocks, distinct, rows_at
-from coverset.numerics.ascent import FIRM, ascend
+from coverset.models.regression.new_count import CountEvent, NewCount
+from coverset.numerics.arrays import Array, distinct
 
 #: Rows with one design row are merged, unless there are more than this.
 _MOST_MERGED = 20_000
 #: Variances of η: that of a log rate from eight events, and one at which r* is Wald's statistic.
 _AMPLE, _QUADRATIC = 1 / 8, 1 / 500
-_CHECKED = 2000
-
-
-class _Counts(NamedTuple):
-    """The log-likelihoods of B samples of counts `y`, shape (B, R), out of `size` each."""
-
-    response: Response
-    y: Array
-    size: Array
-    x: Array
-    offset: Array
-
-    def eta(self, theta: Array) -> Array:
-        return self.offset + theta @ self.x.T
-
-    def __call__(self, theta: Array) -> tuple[Array, Array, Array]:
-        term, slope, bend = self.response.slopes(self.eta(theta), self.y, self.size)
-        # A step along a level direction can land so far out that rounding breaks a constraint.
-        value = np.where(np.abs(theta).max(axis=1) < 1e7, term.sum(axis=1), -np.inf)
-        return value, slope @ self.x, -(self.x.T * bend[:, None]) @ self.x
-
-    def at(self, points: Array) -> Array:
-        with np.errstate(all="ignore"):
-            event, rest = np.maximum(self.response.terms(self.eta(points)), -1e300)
-            return event @ self.y.T + rest @ self.response.rest(self.y, self.size).T
-
-    def take(self, index: Array) -> Self:
-        return self._replace(y=rows_at(self.y, index))
-
-    def maximum(self, start: Array, rough: bool) -> Fitted:
-        # A simulated sample may start far out along a level direction, where a step is noise.
-        search = partial(ascend, strict=False, damping=FIRM) if rough else ascend
-        return Fitted(*search(_Counts.__call__, self, start, ROUGH if rough else PRECISE))
-
-
-@dataclass(eq=False)
-class NewCount(questions.AtRows, questions.Outcome):
-    """The count out of a new `size` at each design row, whose η has the `offset`."""
-
-    offset: Array
-    size: float
-
-    def take(self, points: Array) -> Self:
-        return replace(self, c=self.c[points], offset=self.offset[points])
 
 
 @dataclass(eq=False)
@@ -105,20 +58,20 @@ class CountRegression(Model):
         return self.linear.problem
 
     @cached_property
-    def _rows(self) -> _Counts:
-        return _Counts(
+    def _rows(self) -> Counts:
+        return Counts(
             self.response, self.y[None], self.size, self.problem.x, self.problem.offset[0]
         )
 
     @cached_property
-    def likelihood(self) -> _Counts:
+    def likelihood(self) -> Counts:
         rows = self._rows
         if len(self.y) > _MOST_MERGED:
             return rows
         cell = distinct(*self.linear.matrix.T)[1]
         first, y = np.unique(cell, return_index=True)[1], np.bincount(cell, self.y)[None]
         size = np.bincount(cell, self.size)
-        return _Counts(self.response, y, size, rows.x[first], rows.offset[first])
+        return Counts(self.response, y, size, rows.x[first], rows.offset[first])
 
     @cached_property
     def free(self) -> Fitted:
@@ -129,13 +82,12 @@ class CountRegression(Model):
         """The greatest, with the constants that make it a log probability."""
         return float(self.free.value[0] + self.response.constant(self.y, self.size).sum())
 
-    def drawn(self, theta: Array, rng: np.random.Generator, like: _Counts | None = None) -> _Counts:
-        """New counts for the rows of `like`, by default those of the data."""
-        like = like or self._rows
-        return like._replace(y=self.response.draw(like.eta(theta), like.size, rng))
+    def redrawn(self, rng: np.random.Generator) -> Array:
+        """A new count for each row, at the estimate."""
+        return self._rows.drawn(self.free.theta, rng).y[0]
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> _Counts:
-        return self.drawn(theta, rng, self.likelihood)
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Counts:
+        return self.likelihood.drawn(theta, rng)
 
     def fit(self, likelihood: Any, start: Array) -> Fitted:
         return likelihood.maximum(start, True)
@@ -220,43 +172,15 @@ class CountRegression(Model):
 
     def event(self, question: questions.Outcome) -> Event:
         assert isinstance(question, NewCount)
-        return _NewCount(self, question)
+        return CountEvent(self.response, self.free.theta, question)
 
     def check(self) -> Check:
-        """Pearson's statistic, which grows with overdispersion and with a wrong formula."""
         # Single trials cannot vary more than they should, but groups of them can.
         rows = self.likelihood if self.response.bounded and self.size.max() == 1 else self._rows
         single = self.response.bounded and rows.size.mean() < 1.5
         if single or len(rows.size) <= self.linear.rank or not self.regular:
             raise NotOfferedError("These counts leave nothing by which to test the model.")
-        rng, found, theta = np.random.default_rng(self.seed), [], self.free.theta
-        runs = int(np.clip(2e6 // len(rows.size), 99, _CHECKED))
-        for part in blocks(runs, len(rows.size) * theta.size):
-            start = theta.repeat(part.stop - part.start, axis=0)
-            new = self.drawn(start, rng, rows)
-            found.append(_pearson(new, new.maximum(start, True).theta))
-        seen = _pearson(rows, theta).item()
-        pvalue = float(1 + np.sum(~(np.concatenate(found) < seen - 1e-9))) / (1 + runs)
-        method, error = (
-            "Pearson's test of dispersion, by parametric bootstrap",
-            pvalue * (1 - pvalue),
-        )
-        notes = (_OVERDISPERSED.format(seen / (len(rows.size) - self.linear.rank)),) * (
-            pvalue < 0.05
-        )
-        return Check(seen, pvalue, method, Guarantee.APPROXIMATE, (error / runs) ** 0.5, notes)
-
-
-_OVERDISPERSED = (
-    "The counts vary about {:.2g} times as much as the model allows, so its intervals are too "
-    "narrow. Add the covariate that is missing, or write a negative binomial model for model()."
-)
-
-
-@np.errstate(all="ignore")
-def _pearson(counts: _Counts, theta: Array) -> Array:
-    mean, variance = counts.response.moments(counts.eta(theta), counts.size)
-    return ((counts.y - mean) ** 2 / (variance + 1e-9)).sum(axis=1)
+        return dispersion(rows, self.free.theta, self.seed)
 
 
 class _Predictor(Linear):
@@ -264,31 +188,3 @@ class _Predictor(Linear):
         """Counts that bound η at all leave it a standard error far below this."""
         found = super().error(free, steps)
         return np.where(found < 300 * np.linalg.norm(self.c, axis=1), found, np.inf)
-
-
-class _NewCount(Event):
-    integer = True
-
-    def __init__(self, model: CountRegression, question: NewCount) -> None:
-        self._model, self._response, self._size = model, model.response, question.size
-        self._c, self._offset = question.c[0], question.offset[0]
-        self.limits = (0.0, question.size if model.response.bounded else 1e9)
-
-    def _eta(self, theta: Array) -> Array:
-        return self._offset + theta @ self._c
-
-    def score(self, theta: Array, outcome: Array) -> Array:
-        return self._response.score(self._eta(theta), outcome, self._size)
-
-    def starts(self, outcome: Array) -> list[Array]:
-        theta = self._model.free.theta.repeat(len(outcome), axis=0)
-        gap = self._response.empirical(outcome, self._size) - self._eta(theta)
-        return [theta, 0 * theta, theta + gap[:, None] * self._c / max(self._c @ self._c, 1e-300)]
-
-    def draw(self, theta: Array, scores: Array, near: float, unit: float) -> Array:
-        shares = np.clip(special.ndtr(scores), 1e-12, 1 - 1e-12)
-        return self._response.quantile(self._eta(theta), shares, self._size)
-
-    def answered(self, predict: Callable[[Self], Curve]) -> Curve:
-        median = self.draw(self._model.free.theta[0], np.zeros(1), 0.0, 1.0).item()
-        return Whole(predict(self), median, self._size if self._response.bounded else np.inf)
