@@ -353,3 +353,10 @@ def test_delayed_entry_is_audited_and_can_be_a_covariate_too():
 def test_a_column_that_could_be_the_entry_is_asked_about(header, ages):
     with pytest.raises(cs.DataError, match="--entry"):
         cs.read({header: ages, "hours": HOURS, "failed": FAILED}, value="hours")
+
+
+def test_each_end_of_a_tolerance_interval_is_on_its_own_quantile():
+    fit = cs.fit(LIVES, stats.rayleigh, method="likelihood")
+    expected = fit.quantile(0.05).interval().low, fit.quantile(0.95).interval().high
+    assert tuple(fit.tolerance(0.9)) == pytest.approx(expected)
+    assert expected[1] == pytest.approx(fit["scale"].interval().high * stats.rayleigh.ppf(0.95))

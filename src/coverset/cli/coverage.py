@@ -11,7 +11,7 @@ from coverset.cli.options import Options
 
 @click.command(short_help="Simulate a file's design, and measure each method's coverage.")
 @click.argument("file")
-@shared.together(shared.family, shared.columns, shared.design)
+@shared.together(shared.family, shared.kinds, shared.columns, shared.design)
 @shared.together(shared.quantile, shared.at, shared.mean, shared.future, shared.levels)
 @shared.option("--reps", "N", "The number of simulated tests.", type=int, default=2000)
 @shared.repeated("--size", "N", "Also plan for a test of N units.", type=int)

@@ -8,10 +8,12 @@ import numpy as np
 from scipy import special
 
 from coverset.core import arguments
+from coverset.core.curve import Converted
 from coverset.core.derived import both_ends
 from coverset.core.formula import Span
 from coverset.core.interval import Call, Interval
 from coverset.core.quantity import Quantity, user_pieces
+from coverset.core.transform import Transform
 from coverset.fits.ageing import Ageing, Laws
 from coverset.fits.base import call_with, checked_times
 from coverset.fits.origins import normal_score
@@ -148,8 +150,9 @@ class DerivedLaw(Ageing, Predictions):
         return self._pair(self.future(of, 1), self.future(of, of), level)
 
     def _pair(self, low: Quantity, high: Quantity, level: float) -> Interval:
-        pieces, notes, error, method, guarantee = both_ends(low.curve, high.curve, level)
+        lower, upper = (Converted(one.curve, one.transform) for one in (low, high))
+        pieces, notes, error, method, guarantee = both_ends(lower, upper, level)
         assert method is not None
         assert guarantee is not None
-        ends = user_pieces(pieces, low.transform, ())
+        ends = user_pieces(pieces, Transform(), ())
         return Interval(ends, level, guarantee, method, notes=notes, simulation_error=error)

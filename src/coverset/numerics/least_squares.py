@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coverset.numerics.arrays import Array, Numbers, blocks
+from coverset.numerics.arrays import Array, blocks
 
 _EPSILON = np.finfo(float).eps
 #: Up to this condition number of the scaled columns, their Gram matrix gives 12 digits.
@@ -87,8 +87,15 @@ def _by_reflections(matrix: Array, y: Array) -> tuple[Array, Array]:
     """R and Qᵀy by Householder's method, on blocks of rows that fit in the cache."""
     p = matrix.shape[1]
     parts = [
-        np.linalg.qr(np.concatenate([matrix[rows], y[rows, None]], axis=1), "r")
+        _triangle(np.concatenate([matrix[rows], y[rows, None]], axis=1))
         for rows in blocks(len(y), p + 1, max(1 << 15, 8 * (p + 1) ** 2))
     ]
-    triangle: Numbers = parts[0] if len(parts) == 1 else np.linalg.qr(np.concatenate(parts), "r")
+    triangle = parts[0] if len(parts) == 1 else _triangle(np.concatenate(parts))
     return triangle[:p, :p], triangle[:p, p]
+
+
+def _triangle(matrix: Array) -> Array:
+    """R of the QR decomposition. NumPy's own mask costs a small fit a tenth of its time."""
+    packed = np.linalg.qr(matrix, "raw")[0].T[: matrix.shape[1]]
+    order = np.arange(matrix.shape[1])
+    return np.where(order[: len(packed), None] <= order, packed, 0.0)
