@@ -119,6 +119,9 @@ DESIGNS = {
     "Batches of 2, 3, 5, 8 and 12, between 2 × within: mean": design(
         partial(batches, [2, 3, 5, 8, 12], 2.0), itemgetter("mean"), 100
     ),
+    "Three batches of 3, between 5 × within: between": design(
+        partial(batches, [3, 3, 3], 5.0), itemgetter("between"), 5
+    ),
     "Defective share 0.2 of 100: share": design(weak(100, 0.2, 250.0), itemgetter("share"), 0.2),
     "Defective share 0.4 of 40: reliability": design(
         weak(40, 0.4, 200.0), methodcaller("survival", 100), 0.6 + 0.4 / np.e
