@@ -299,6 +299,8 @@ def test_ageing_at_several_points_in_a_batch_and_under_modes():
         (lambda: cs.fit(STEEP, stats.pareto), "ends at a parameter"),
         (lambda: cs.fit(STEEP, stats.erlang), "whole number"),
         (lambda: cs.fit(STEEP, stats.exponnorm), "too slow"),
+        (lambda: cs.fit(STEEP, stats.ncx2), "too slow"),
+        (lambda: cs.fit(STEEP, stats.powernorm), "no digits left"),
         (lambda: cs.fit(STEEP, stats.loglaplace), "corner"),
         (lambda: cs.fit(-STEEP, stats.invgauss), "positive values"),
         (lambda: cs.fit(STRENGTH, "weibull", batch=list(LOTS)), "'normal' or 'lognormal'"),

@@ -15,6 +15,8 @@ from coverset.numerics.arrays import Array, Numbers
 _SHAPES = np.outer([1, -1], [0.1, 0.3, 0.5, 0.7, 1.5, 3.0, 7.0, 20.0]).ravel()
 #: Beyond this cumulative hazard, many of SciPy's quantiles are slow or wrong.
 _FARTHEST = 28.0
+#: Their quantiles are searches too, though in compiled code.
+_SLOW = ("ncf", "nct", "ncx2")
 
 
 class _Laws(LawOfValues):
@@ -84,10 +86,15 @@ class FromScipy(Parametric):
         from scipy.stats import rv_continuous
 
         kind = type(self._family)
-        if kind._ppf is rv_continuous._ppf:
+        if kind._ppf is rv_continuous._ppf or self.name in _SLOW:
             raise DataError(
                 f"SciPy finds each quantile of {self.name} by a search of its own, which is too "
                 "slow for the simulations. Write the model with a faster simulator for model()."
+            )
+        if self.name == "powernorm" and "c" not in known:
+            raise DataError(
+                "The c of powernorm trades off against loc and scale out to where SciPy's "
+                "quantiles have no digits left: give c with fixed=."
             )
         if whole := [one.name for one in self._shapes if one.integrality and one.name not in known]:
             raise DataError(f"{whole[0]!r} of {self.name} is a whole number: give it with fixed=.")
