@@ -262,9 +262,8 @@ class Reading(Printable, Recorded):
 
     def _cells(self, column: int) -> tuple[Array, Array]:
         """Each observation's group, and its label in a `column`, as numbers."""
-        return group_index(self.table, list(self.claimed))[self.rows], self.table.keys(column)[1][
-            self.rows
-        ]
+        groups, labels = group_index(self.table, list(self.claimed)), self.table.keys(column)[1]
+        return groups[self.rows], labels[self.rows]
 
     def planned(self, censoring: str) -> Any:
         """The ``end=`` of a fit of lives under a `censoring` rule.

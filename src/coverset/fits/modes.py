@@ -112,9 +112,10 @@ class ModesFit(DerivedLaw, Fit):
         return self._only.quantile(p) if self._only else super().quantile(p)
 
     def survival(self, t: Any, *, given: Any = None) -> Quantity:
+        if self._only:
+            return self._only.survival(t, given=given)
         each = [one.survival(t, given=given) for one in self.modes.values()]
-        found = combined(_product, each, each[0].name, (0.0, 1.0))
-        return each[0] if self._only else replace(found, call=each[0].call)
+        return replace(combined(_product, each, each[0].name, (0.0, 1.0)), call=each[0].call)
 
     def mean(self, *, given: Any = None) -> Quantity:
         return self._only.mean(given=given) if self._only else super().mean(given=given)

@@ -77,8 +77,8 @@ class OfAnyLaw(Residuals):
         parameters: int,
     ) -> None:
         self.problem, self.parameters = problem, parameters
-        self._likelihood, self._placed = likelihood, placing
-        self._placing = placing
+        self._likelihood = likelihood
+        self._placing: Placing = placing
 
     def fit(self, rows: Rows, start: Array | None) -> tuple[Array, Array]:
         starts = np.zeros((1, len(rows.blocks[0].y), self.parameters))
@@ -87,7 +87,7 @@ class OfAnyLaw(Residuals):
         return theta, np.isfinite(value)
 
     def cdf(self, theta: Array) -> Chances:
-        law, unit, _ = self._placed(theta, np.empty((1, 0)))
+        law, unit, _ = self._placing(theta, np.empty((1, 0)))
         return lambda y, x: law.cdf(unit * y)
 
 

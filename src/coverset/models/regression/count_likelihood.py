@@ -65,12 +65,10 @@ def dispersion(rows: Counts, theta: Array, seed: int) -> Check:
         found.append(_pearson(new, new.maximum(start, True).theta))
     seen = _pearson(rows, theta).item()
     pvalue = float(1 + np.sum(~(np.concatenate(found) < seen - 1e-9))) / (1 + runs)
-    method, error = (
-        "Pearson's test of dispersion, by parametric bootstrap",
-        pvalue * (1 - pvalue),
-    )
+    method = "Pearson's test of dispersion, by parametric bootstrap"
+    error = (pvalue * (1 - pvalue) / runs) ** 0.5
     notes = (_OVERDISPERSED.format(seen / (len(rows.size) - theta.size)),) * (pvalue < 0.05)
-    return Check(seen, pvalue, method, Guarantee.APPROXIMATE, (error / runs) ** 0.5, notes)
+    return Check(seen, pvalue, method, Guarantee.APPROXIMATE, error, notes)
 
 
 @np.errstate(all="ignore")

@@ -125,8 +125,7 @@ class UserModel(NumericalModel):
     def redrawn(self, rng: np.random.Generator) -> Self:
         """The model of new data, drawn at the estimate."""
         (data,) = self.functions.drawn(self.estimate[None], rng).each
-        inner = self.inner
-        return replace(self, data=data, start=inner)
+        return replace(self, data=data, start=self.inner)
 
     def refuse_mismatch(self) -> None:
         """Raise if the simulator does not give data like these, from the likelihood's law."""
